@@ -14,15 +14,17 @@ def squared_gaps(stimuli, points):
     return (stimuli[:, None] - points) ** 2
 
 
-def prototypes(scene):
-    return np.array([scene.exemplars[scene.categories == k].mean(axis=0) for k in (0, 1)])
+def prototypes(structure):
+    return np.array([structure.exemplars[structure.categories == k].mean(axis=0) for k in (0, 1)])
 
 
-def choice_model(name, scene):
+def choice_model(name, structure):
     """-ln L of (c, weights, biases) for two categories, given the counts."""
     is_prototype = name == "prototype"
-    gaps = squared_gaps(scene.stimuli, prototypes(scene) if is_prototype else scene.exemplars)
-    members = np.eye(2) if is_prototype else np.eye(2)[scene.categories]
+    gaps = squared_gaps(
+        structure.stimuli, prototypes(structure) if is_prototype else structure.exemplars
+    )
+    members = np.eye(2) if is_prototype else np.eye(2)[structure.categories]
 
     def loss(x, counts):
         distances = x[0] * np.sqrt(gaps @ (x[1:-2] / x[1:-2].sum()))
@@ -37,17 +39,19 @@ def choice_model(name, scene):
     return loss
 
 
-def criterion_model(scene, *, prototype=False):
+def criterion_model(structure, *, prototype=False):
     """-ln L of one task under the 1991 models, from named values."""
-    members = np.eye(2)[scene.categories]
-    frequent = scene.frequencies > 1
-    fixed_gaps = squared_gaps(scene.stimuli, prototypes(scene) if prototype else scene.exemplars)
+    members = np.eye(2)[structure.categories]
+    frequent = structure.frequencies > 1
+    fixed_gaps = squared_gaps(
+        structure.stimuli, prototypes(structure) if prototype else structure.exemplars
+    )
 
     def loss(counts, task, c, w, sigma, criterion, strength=1.0, gaps=fixed_gaps):
         strengths = members * np.where(frequent, strength, 1.0)[:, None]
         if prototype and frequent.any():
-            means = strengths.T @ scene.exemplars / strengths.sum(axis=0)[:, None]
-            gaps = squared_gaps(scene.stimuli, means)
+            means = strengths.T @ structure.exemplars / strengths.sum(axis=0)[:, None]
+            gaps = squared_gaps(structure.stimuli, means)
         similarities = np.exp(-c * np.sqrt(gaps @ (w / w.sum())))
         evidence = similarities if prototype else similarities @ strengths
         signal = evidence[:, 0] + (-1 if task == "classification" else 1) * evidence[:, 1]
@@ -57,9 +61,9 @@ def criterion_model(scene, *, prototype=False):
     return loss
 
 
-def joint_context(scene):
+def joint_context(structure):
     """-ln L of (c, weights for each task, σ, b, x_c), given both tasks' counts."""
-    task_loss = criterion_model(scene)
+    task_loss = criterion_model(structure)
 
     def loss(x, sorting, recognizing):
         return task_loss(sorting, "classification", x[0], x[1:5], x[9], x[10]) + task_loss(
@@ -77,31 +81,32 @@ def best_of(loss, starts, layout, *data):
 
 def paper_fit(fits):
     """-ln L for any of the paper's fits. Only the table of which number goes where is percat's."""
-    layout, panels = fits.layout, []
+    layout, conditions = fits.layout, []
     directions = getattr(layout.model, "directions", None)
-    for panel, slots in zip(fits.data.panels, layout.panels, strict=True):
-        ((scene, counts),) = panel.blocks[0]
+    for condition, slots in zip(fits.data.conditions, layout.conditions, strict=True):
+        ((structure, counts),) = condition.tallies[0]
         names = ["c", "w", "sigma", "criterion" if "criterion" in slots else "old_criterion"]
         places = [slots[name] for name in names + ["strength"] * ("strength" in slots)]
-        loss = criterion_model(scene, prototype=layout.model.name == "prototype")
+        loss = criterion_model(structure, prototype=layout.model.name == "prototype")
         pushes = (
             [
                 np.array([directions[tuple(p)] for p in own])
-                for own in (scene.stimuli, scene.exemplars)
+                for own in (structure.stimuli, structure.exemplars)
             ]
             if "v" in slots
             else None
         )
-        panels.append((loss, scene, counts, panel.task, places, slots.get("v"), pushes))
+        conditions.append((loss, structure, counts, condition.task, places, slots.get("v"), pushes))
     values = layout.base.copy()
 
     def total(x):
         values[layout.free], result = x, 0.0
-        for loss, scene, counts, task, places, v, pushes in panels:
+        for loss, structure, counts, task, places, v, pushes in conditions:
             moved = {}
             if pushes:
                 moved["gaps"] = squared_gaps(
-                    scene.stimuli + values[v] * pushes[0], scene.exemplars + values[v] * pushes[1]
+                    structure.stimuli + values[v] * pushes[0],
+                    structure.exemplars + values[v] * pushes[1],
                 )
             result += loss(counts, task, *(values[place] for place in places), **moved)
         return result
@@ -109,15 +114,17 @@ def paper_fit(fits):
     return total
 
 
-def normal_grt(scene):
+def normal_grt(structure):
     """In two dimensions: exact along one axis of the bound, and Gauss-Hermite along the other."""
     nodes, weights = np.polynomial.hermite_e.hermegauss(61)
     fits = [
         (own.mean(axis=0), np.cov(own.T))
-        for own in (scene.exemplars[scene.categories == k] for k in (0, 1))
+        for own in (structure.exemplars[structure.categories == k] for k in (0, 1))
     ]
-    level = np.subtract(*(multivariate_normal(*fit).logpdf(scene.stimuli) for fit in fits))[:, None]
-    slopes = np.subtract(*((mean - scene.stimuli) @ np.linalg.inv(cov) for mean, cov in fits))
+    level = np.subtract(*(multivariate_normal(*fit).logpdf(structure.stimuli) for fit in fits))[
+        :, None
+    ]
+    slopes = np.subtract(*((mean - structure.stimuli) @ np.linalg.inv(cov) for mean, cov in fits))
     (a, outer_a), axes = np.linalg.eigh(np.subtract(*(-np.linalg.inv(cov) / 2 for _, cov in fits)))
     b, outer_b = (slopes @ axes).T[..., None]
 

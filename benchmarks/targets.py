@@ -16,13 +16,14 @@ from scipy.spatial.distance import pdist, squareform
 from sklearn.manifold import smacof
 
 import percat
-from percat.analysis.cohort import scene_of
-from percat.analysis.dataset import Block, Dataset, Panel, Space
+from percat.analysis.data.counts import Condition, Counts, Tally
+from percat.analysis.data.structure import Space, structure_of
 from percat.analysis.fitting import fit_model
 from percat.analysis.fitting.fitter import usual_starts
 from percat.analysis.models import MODELS
-from percat.analysis.papers import nosofsky, stewart_models
-from percat.analysis.recognition.samples import dataset
+from percat.analysis.papers.nosofsky1991 import reproduction as nosofsky
+from percat.analysis.papers.nosofsky1991.samples import dataset
+from percat.analysis.papers.stewart2002 import predictions as stewart_models
 from percat.analysis.scaling import majorizing, solutions
 from percat.analysis.scaling.ratings import Ratings
 
@@ -49,29 +50,29 @@ def worst(ours, theirs):
 
 
 def resampled(data, n_people, n_trials):
-    def draw(block):
-        return RNG.multinomial(n_trials, block.counts / block.counts.sum(axis=1, keepdims=True))
+    def draw(tally):
+        return RNG.multinomial(n_trials, tally.counts / tally.counts.sum(axis=1, keepdims=True))
 
-    return Dataset.stacked([data.recounted(draw) for _ in range(n_people)])
+    return Counts.stacked([data.recounted(draw) for _ in range(n_people)])
 
 
 def batch(name, n_people):
     if name == "normal-grt":
-        scene = scene_of(stewart_models.structures()["ratio2"], stewart_models.CATEGORIES)
-        p = stewart_models.p_high(scene, name, {"sigma": 15})
-        panel = Panel([[Block(scene, np.column_stack([1 - p, p]))]])
-        data = resampled(Dataset(Space.of("hw", "lh", [scene]), [""], [panel]), n_people, 8)
-        loss = baselines.normal_grt(scene)
+        structure = structure_of(stewart_models.shape_sets()["ratio2"], stewart_models.CATEGORIES)
+        p = stewart_models.p_high(structure, name, {"sigma": 15})
+        condition = Condition([[Tally(structure, np.column_stack([1 - p, p]))]])
+        data = resampled(Counts(Space.of("hw", "lh", [structure]), [""], [condition]), n_people, 8)
+        loss = baselines.normal_grt(structure)
     else:
         data = resampled(dataset([FACES], MODELS[name].tasks), n_people, 40)
         loss = (
-            baselines.joint_context(FACES.scene)
+            baselines.joint_context(FACES.structure)
             if name == "context"
-            else baselines.choice_model(name, FACES.scene)
+            else baselines.choice_model(name, FACES.structure)
         )
     ours_s, fits = timed(lambda: fit_model(MODELS[name], data, n_starts=5), 3)
     starts = fits.layout.starts(5, 0)
-    people = [[block.counts for block in data.blocks(group)] for group in range(SAMPLED)]
+    people = [[tally.counts for tally in data.tallies(group)] for group in range(SAMPLED)]
     theirs_s, found = timed(
         lambda: [baselines.best_of(loss, starts, fits.layout, *own) for own in people]
     )
@@ -84,14 +85,14 @@ def batch(name, n_people):
 def face_tables(n_people, n_trials):
     """A count table, its stimuli, and the same counts as arrays."""
     data = resampled(dataset([FACES], ["classification"]), n_people, n_trials)
-    counts = np.array([own[0].counts for own in data.panels[0].blocks])
-    index = pd.MultiIndex.from_product([range(n_people), FACES.scene.names, FACES.categories])
+    counts = np.array([own[0].counts for own in data.conditions[0].tallies])
+    index = pd.MultiIndex.from_product([range(n_people), FACES.structure.names, FACES.categories])
     table = pd.DataFrame({"count": counts.ravel()}, index).rename_axis(
         ["participant", "stimulus", "response"]
     )
-    stimuli = pd.DataFrame(FACES.scene.stimuli, columns=list(FACES.stimuli.space))
+    stimuli = pd.DataFrame(FACES.structure.stimuli, columns=list(FACES.stimuli.space))
     stimuli = stimuli.assign(
-        stimulus=FACES.scene.names, category=[i.category for i in FACES.stimuli.items]
+        stimulus=FACES.structure.names, category=[i.category for i in FACES.stimuli.items]
     )
     return table.reset_index(), stimuli, counts, fit_model(MODELS["gcm"], data.take([0])).layout
 
@@ -102,7 +103,7 @@ def whole_command(folder, n_people):
     stimuli.to_csv(folder / "faces.csv", index=False)
     options = "fit counts.csv --stimuli faces.csv --model gcm --by participant --out fitted"
     ours_s, _ = process(*PERCAT, *options.split(), cwd=folder)
-    loss, start = baselines.choice_model("gcm", FACES.scene), layout.starts(1, 0)
+    loss, start = baselines.choice_model("gcm", FACES.structure), layout.starts(1, 0)
     theirs_s, found = timed(
         lambda: [baselines.best_of(loss, start, layout, own) for own in counts[:500]]
     )
@@ -117,7 +118,7 @@ def whole_command(folder, n_people):
 
 
 def one_fit():
-    loss, times_s, gaps = baselines.choice_model("gcm", FACES.scene), [], []
+    loss, times_s, gaps = baselines.choice_model("gcm", FACES.structure), [], []
     for _ in range(20):
         table, stimuli, counts, layout = face_tables(1, 40)
         starts = layout.starts(usual_starts(layout), 0)

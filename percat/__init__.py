@@ -13,36 +13,46 @@ if TYPE_CHECKING:
     from percat.analysis.models.custom import model
     from percat.analysis.reports.report import Results
     from percat.analysis.statistics.anova import mixed_anova
-    from percat.commands.analyzing import analyze, reproduce
-    from percat.commands.exporting_stimuli import export_stimuli
-    from percat.commands.fitting import fit
-    from percat.commands.in_window import run
-    from percat.commands.on_paper import booklet, enter
-    from percat.commands.overseeing import resume_link, sessions
-    from percat.commands.recovering import recover
-    from percat.commands.scaling import scale
-    from percat.commands.serving import demo, serve
-    from percat.commands.sharing import export
-    from percat.commands.simulating import simulate
-    from percat.commands.studying import check, new, studies
+    from percat.commands.analyze import analyze
+    from percat.commands.booklet import booklet
+    from percat.commands.check import check
+    from percat.commands.demo import demo
+    from percat.commands.enter import enter
+    from percat.commands.export import export
+    from percat.commands.fit import fit
+    from percat.commands.new import new
+    from percat.commands.recover import recover
+    from percat.commands.reproduce import reproduce
+    from percat.commands.run import run
+    from percat.commands.scale import scale
+    from percat.commands.serve import serve
+    from percat.commands.sessions import resume_link, sessions
+    from percat.commands.simulate import simulate
+    from percat.commands.stimuli import export_stimuli
+    from percat.commands.studies import studies
     from percat.stimuli import Shape, stimulus_kind
 
 _MODULES = {
     "analysis.models.custom": ["model"],
     "analysis.reports.report": ["Results"],
     "analysis.statistics.anova": ["mixed_anova"],
-    "commands.analyzing": ["analyze", "reproduce"],
-    "commands.exporting_stimuli": ["export_stimuli"],
-    "commands.fitting": ["fit"],
-    "commands.in_window": ["run"],
-    "commands.on_paper": ["booklet", "enter"],
-    "commands.overseeing": ["resume_link", "sessions"],
-    "commands.recovering": ["recover"],
-    "commands.scaling": ["scale"],
-    "commands.serving": ["demo", "serve"],
-    "commands.sharing": ["export"],
-    "commands.simulating": ["simulate"],
-    "commands.studying": ["check", "new", "studies"],
+    "commands.analyze": ["analyze"],
+    "commands.booklet": ["booklet"],
+    "commands.check": ["check"],
+    "commands.demo": ["demo"],
+    "commands.enter": ["enter"],
+    "commands.export": ["export"],
+    "commands.fit": ["fit"],
+    "commands.new": ["new"],
+    "commands.recover": ["recover"],
+    "commands.reproduce": ["reproduce"],
+    "commands.run": ["run"],
+    "commands.scale": ["scale"],
+    "commands.serve": ["serve"],
+    "commands.sessions": ["resume_link", "sessions"],
+    "commands.simulate": ["simulate"],
+    "commands.stimuli": ["export_stimuli"],
+    "commands.studies": ["studies"],
     "stimuli": ["Shape", "stimulus_kind"],
 }
 __all__ = [

@@ -27,7 +27,7 @@ class Documents:
         return {(part, item.name): item for part in stimuli for item in stimuli[part].items}
 
 
-class Shelf:
+class DocumentStore:
     """Documents in the ledger, with the latest kept parsed. They never change once stored."""
 
     def __init__(self, ledger: Ledger) -> None:

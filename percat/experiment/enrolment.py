@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 
 from percat.errors import PercatError
 from percat.experiment.assignment import least_filled
-from percat.experiment.documents import Documents, Shelf
+from percat.experiment.documents import Documents, DocumentStore
 from percat.experiment.ledger import Ledger, Session, utc
 from percat.experiment.planning import make_plan
 from percat.records import FORMAT_VERSION, Kind, SessionRecord
@@ -34,7 +34,7 @@ class Refused(PercatError):
 
 
 @dataclass(frozen=True)
-class Offer:
+class StudyRun:
     """A study as it is being run. `seed` gives everyone the same plan, for trying things out."""
 
     study: Study
@@ -68,17 +68,19 @@ def token_hash(token: str) -> str:
     return hashlib.sha256(token.encode()).hexdigest()
 
 
-def find(ledger: Ledger, offer: Offer, given_id: str) -> Session | None:
+def find(ledger: Ledger, study_run: StudyRun, given_id: str) -> Session | None:
     where = "study = ? AND kind = ? AND lookup = ?"
-    return ledger.session(where, offer.study.name, offer.kind, clean_id(given_id).casefold())
+    return ledger.session(
+        where, study_run.study.name, study_run.kind, clean_id(given_id).casefold()
+    )
 
 
-def filled_cells(ledger: Ledger, offer: Offer) -> dict[str, int]:
+def filled_cells(ledger: Ledger, study_run: StudyRun) -> dict[str, int]:
     """Completed sessions and live reservations. Excluded and abandoned ones free their place."""
     query = """SELECT cell, count(*) FROM sessions WHERE study = ? AND kind = ? AND excluded IS NULL
         AND (status = 'complete' OR (status = 'running' AND contact_s + expiry_s >= ?))
         GROUP BY cell"""
-    return dict(ledger.db.execute(query, (offer.study.name, offer.kind, time.time())))
+    return dict(ledger.db.execute(query, (study_run.study.name, study_run.kind, time.time())))
 
 
 def _on_paper(design: Design) -> Design:
@@ -93,37 +95,39 @@ def _on_paper(design: Design) -> Design:
 
 def enrol(
     ledger: Ledger,
-    shelf: Shelf,
-    offer: Offer,
+    document_store: DocumentStore,
+    study_run: StudyRun,
     given_id: str,
     *,
     recruited: bool = False,
     token: str | None = None,
 ) -> Session:
     """Call inside a transaction, which is what makes assignment atomic."""
-    study, now_s, given_id = offer.study, time.time(), clean_id(given_id)
-    filled = filled_cells(ledger, offer)
+    study, now_s, given_id = study_run.study, time.time(), clean_id(given_id)
+    filled = filled_cells(ledger, study_run)
     quota = study.recruitment.quota
-    if offer.kind == "real" and quota is not None and sum(filled.values()) >= quota:
+    if study_run.kind == "real" and quota is not None and sum(filled.values()) >= quota:
         raise Refused("full", f"{study.name} has its quota of {quota}. Raise recruitment.quota.")
-    seed = secrets.randbits(48) if offer.seed is None else offer.seed
-    cell = least_filled(study.cells, study.cells_with(offer.pinned), filled, seed)
-    stimuli, paper = cell.stimuli(seed), offer.presenter == PAPER
-    plan = make_plan(_on_paper(cell.design) if paper else cell.design, stimuli, seed, offer.speed)
+    seed = secrets.randbits(48) if study_run.seed is None else study_run.seed
+    cell = least_filled(study.cells, study.cells_with(study_run.pinned), filled, seed)
+    stimuli, paper = cell.stimuli(seed), study_run.presenter == PAPER
+    plan = make_plan(
+        _on_paper(cell.design) if paper else cell.design, stimuli, seed, study_run.speed
+    )
     name = "".join(secrets.choice(_LETTERS) for _ in range(10))
     # People also paste their Prolific ID into the box by hand.
     pseudonymous = recruited or _PROLIFIC_ID.fullmatch(given_id.casefold())
     session = Session(
         name=name,
         study=study.name,
-        kind=offer.kind,
+        kind=study_run.kind,
         lookup=given_id.casefold(),
         given_id=given_id,
         fingerprint=study.fingerprint,
         participant=name if pseudonymous else given_id,
         token_sha256=token and token_hash(token),
         cell=cell.name,
-        presenter=offer.presenter,
+        presenter=study_run.presenter,
         status="running",
         excluded=None,
         position=0,
@@ -146,21 +150,21 @@ def enrol(
         fingerprint=study.fingerprint,
         session=name,
         participant=name,
-        kind=offer.kind,
-        presenter=offer.presenter,
+        kind=study_run.kind,
+        presenter=study_run.presenter,
         status="running",
         excluded=None,
         cell=cell.levels,
         seed=seed,
-        speed=offer.speed,
+        speed=study_run.speed,
         started_at=utc(now_s),
         n_trials=None,
         answers={},
         visits=[],
-        simulation=offer.simulation,
+        simulation=study_run.simulation,
         design=cell.design,
         stimuli=stimuli,
     )
     ledger.add(session)
-    shelf.put(Documents(plan, record))
+    document_store.put(Documents(plan, record))
     return session

@@ -6,7 +6,7 @@ import os
 import re
 from pathlib import Path
 
-from percat.experiment.documents import Shelf
+from percat.experiment.documents import DocumentStore
 from percat.experiment.ledger import Ledger, Session, StorageFault, utc
 from percat.records import CSV_SUFFIX, JSON_SUFFIX, SessionRecord, Visit
 from percat.tables import csv_bytes
@@ -18,8 +18,8 @@ ERASED = ("declined", "withdrawn")
 
 
 class Files:
-    def __init__(self, ledger: Ledger, shelf: Shelf) -> None:
-        self.ledger, self.shelf = ledger, shelf
+    def __init__(self, ledger: Ledger, document_store: DocumentStore) -> None:
+        self.ledger, self.document_store = ledger, document_store
 
     def folder(self, session: Session) -> Path:
         study = self.ledger.folder / session.study
@@ -60,7 +60,7 @@ class Files:
         name, db = (session.name,), self.ledger.db
         visits = "SELECT opened_s, gap_s, display FROM visits WHERE session = ? ORDER BY visit"
         answers = "SELECT question, answer FROM answers WHERE session = ? ORDER BY rowid"
-        return self.shelf.get(session.name).record.model_copy(
+        return self.document_store.get(session.name).record.model_copy(
             update={
                 "participant": session.participant,
                 "status": session.status,
@@ -112,7 +112,10 @@ class Files:
         if written is not None and stamp == session.csv_stamp and not session.csv_problem:
             missing = b"".join(self._lines(session, after=written))
         else:
-            lines = [csv_bytes([self.shelf.get(session.name).header]), *self._lines(session, 0)]
+            lines = [
+                csv_bytes([self.document_store.get(session.name).header]),
+                *self._lines(session, 0),
+            ]
             whole, found = b"".join(lines), path.read_bytes() if stamp else b""
             promised = 0 if written is None else sum(map(len, lines[: written + 1]))
             # A write cut short leaves the start of what is due. An editor leaves whole lines.

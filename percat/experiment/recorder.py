@@ -6,8 +6,8 @@ import time
 from collections.abc import Mapping, Sequence
 from typing import Self
 
-from percat.experiment.documents import Documents, Shelf
-from percat.experiment.enrolment import PAPER, Offer, Refused, enrol, find, token_hash
+from percat.experiment.documents import Documents, DocumentStore
+from percat.experiment.enrolment import PAPER, Refused, StudyRun, enrol, find, token_hash
 from percat.experiment.files import Files, log
 from percat.experiment.ledger import Ledger, Session, utc
 from percat.experiment.plan import DECLINE, Checkpoint, Consent, Question, Trial
@@ -22,8 +22,8 @@ DisplayFacts = Mapping[str, str | float | bool | None]
 class Recorder:
     def __init__(self, folder: str | os.PathLike[str], *, create: bool = True) -> None:
         self.ledger = Ledger(folder, create=create)
-        self.shelf = Shelf(self.ledger)
-        self.files = Files(self.ledger, self.shelf)
+        self.document_store = DocumentStore(self.ledger)
+        self.files = Files(self.ledger, self.document_store)
         self.files.catch_up(everything=True)
 
     def __enter__(self) -> Self:
@@ -33,9 +33,9 @@ class Recorder:
         self.files.catch_up()
         self.ledger.db.close()
 
-    def admit(self, offer: Offer) -> None:
+    def admit(self, study_run: StudyRun) -> None:
         """Get ready to run a study. Running sessions keep their plan and pictures if it changes."""
-        study = offer.study
+        study = study_run.study
         with self.ledger.transaction():
             statement = "INSERT OR IGNORE INTO images VALUES (?, ?)"
             self.ledger.db.executemany(statement, study.images.items())
@@ -57,7 +57,7 @@ class Recorder:
 
     def open(
         self,
-        offer: Offer,
+        study_run: StudyRun,
         given_id: str,
         display: DisplayFacts,
         *,
@@ -72,15 +72,20 @@ class Recorder:
         with self.ledger.transaction():
             session = self.by_token(token) if token else None
             if session is None:
-                session = find(self.ledger, offer, given_id)
+                session = find(self.ledger, study_run, given_id)
                 if session and token:
                     reason = "already_done" if session.status == "complete" else "id_in_use"
                     raise Refused(reason, "This ID belongs to a session in another browser.")
             session = session or enrol(
-                self.ledger, self.shelf, offer, given_id, recruited=recruited, token=token
+                self.ledger,
+                self.document_store,
+                study_run,
+                given_id,
+                recruited=recruited,
+                token=token,
             )
             if session.status == "running":
-                self._add_visit(session, offer.presenter, display)
+                self._add_visit(session, study_run.presenter, display)
         self.files.sync(session.name)
         return session
 
@@ -92,7 +97,7 @@ class Recorder:
                 raise Refused("other_window", "This session was opened in another window.")
             for outcome in outcomes:
                 if session.status == "running" and outcome.step >= session.position:
-                    self._store(session, self.shelf.get(name), outcome)
+                    self._store(session, self.document_store.get(name), outcome)
         self._settle(session)
         return session
 

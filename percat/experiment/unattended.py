@@ -12,7 +12,7 @@ Respond = Callable[[Trial, Screen], tuple[str, float]]
 
 
 def play(recorder: Recorder, session: Session, respond: Respond) -> Session:
-    plan = recorder.shelf.get(session.name).plan
+    plan = recorder.document_store.get(session.name).plan
     clock_ms = 0.0
     while session.status == "running":
         outcomes = []

@@ -7,9 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from percat.analysis.dataset import Array, Block, Dataset, Index, Mask, Scene
+from percat.analysis.arrays import Array, Index, Mask
+from percat.analysis.data.counts import Counts, Tally
+from percat.analysis.data.structure import CategoryStructure
 from percat.analysis.fitting.layout import Layout
-from percat.analysis.fitting.likelihood import Likelihood, batches, predict
+from percat.analysis.fitting.objectives import Likelihood, batches, predict
 
 # Below this -ln L every response is predicted with certainty.
 PERFECT = 1e-3
@@ -31,7 +33,7 @@ class Fits:
         True where the likelihood is flat, so that the estimate is arbitrary.
     """
 
-    data: Dataset
+    data: Counts
     layouts: Sequence[Layout]
     variant: Index
     values: Array
@@ -66,24 +68,28 @@ class Fits:
         rounded = np.where(shares, self.values.round(_SHARE_DECIMALS), self.values)
         return np.where(self.informed, rounded, np.nan)
 
-    def named(self, panel: int, group: int = 0) -> dict[str, Array]:
-        """One group's estimates in one panel, by parameter."""
-        return {name: self.estimates[group, s] for name, s in self.layout.panels[panel].items()}
+    def named(self, condition: int, group: int = 0) -> dict[str, Array]:
+        """One group's estimates in one condition, by parameter."""
+        return {
+            name: self.estimates[group, s] for name, s in self.layout.conditions[condition].items()
+        }
 
-    def predict(self, scene: Scene, panel: int = 0, group: int = 0) -> Array:
+    def predict(self, structure: CategoryStructure, condition: int = 0, group: int = 0) -> Array:
         """Response probabilities, (stimuli, responses)."""
         layout = self.layouts[self.variant[group]]
-        probabilities: Array = predict(layout, self.values[group : group + 1], scene, panel)[0]
+        probabilities: Array = predict(
+            layout, self.values[group : group + 1], structure, condition
+        )[0]
         return probabilities
 
-    def _batches(self, data: Dataset) -> Iterator[tuple[Index, Likelihood]]:
+    def _batches(self, data: Counts) -> Iterator[tuple[Index, Likelihood]]:
         """With the indexes that each batch's groups have here."""
         for variant, layout in enumerate(self.layouts):
             groups = np.flatnonzero(self.variant == variant)
             for likelihood in batches(layout, data.take(groups.tolist())):
                 yield groups, likelihood
 
-    def score(self, data: Dataset) -> Array:
+    def score(self, data: Counts) -> Array:
         """Each group's -ln L for other counts, with no refitting."""
         losses = np.zeros(len(self.values))
         for groups, likelihood in self._batches(data):
@@ -92,15 +98,15 @@ class Fits:
             losses[own] = likelihood(theta, self.values[own], np.arange(len(own)))[0]
         return losses
 
-    def fitted(self) -> Iterator[tuple[int, int, Block, Array]]:
-        """Each block of the data with its probabilities: (group, panel, block, (S, C))."""
+    def fitted(self) -> Iterator[tuple[int, int, Tally, Array]]:
+        """Each tally of the data with its probabilities: (group, condition, tally, (S, C))."""
         for groups, likelihood in self._batches(self.data):
-            for member, panel, p in likelihood.probabilities(
+            for member, condition, p in likelihood.probabilities(
                 self.values[groups[likelihood.groups]]
             ):
                 start, group = 0, int(groups[member])
-                for block in self.data.panels[panel].blocks[group]:
-                    yield group, panel, block, p[start : (start := start + len(block.counts))]
+                for tally in self.data.conditions[condition].tallies[group]:
+                    yield group, condition, tally, p[start : (start := start + len(tally.counts))]
 
     def warnings(self) -> list[str]:
         """What a reader must know of each fit, in words."""

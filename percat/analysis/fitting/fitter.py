@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from percat.analysis.dataset import Array, Dataset, Index, Mask
+from percat.analysis.arrays import Array, Index, Mask
+from percat.analysis.data.counts import Counts
 from percat.analysis.fitting.fits import PERFECT, Fits
 from percat.analysis.fitting.layout import Layout, Settings
-from percat.analysis.fitting.likelihood import Likelihood, batches
+from percat.analysis.fitting.objectives import Likelihood, batches
 from percat.analysis.fitting.search import Points, largest_shares, scaled_system, search
 from percat.analysis.models.base import Model
 from percat.errors import PercatError
@@ -23,7 +24,7 @@ _FLAT = 100
 
 def fit_model(
     model: Model,
-    data: Dataset,
+    data: Counts,
     settings: Settings | None = None,
     *,
     n_starts: int | None = None,
@@ -61,7 +62,7 @@ def usual_starts(layout: Layout) -> int:
     return max(layout.model.n_starts(layout.space), min(len(layout.free) - 1, 20))
 
 
-def fit_from(layout: Layout, data: Dataset, starts: Array, base: Array | None = None) -> Fits:
+def fit_from(layout: Layout, data: Counts, starts: Array, base: Array | None = None) -> Fits:
     """The best of `starts`, (groups, starts, θ). `base` can fix other values for each group."""
     n_groups, n_starts, size = starts.shape
     base = np.tile(layout.base, (n_groups, 1)) if base is None else base
@@ -128,11 +129,13 @@ def _embedded(smaller: Fits, layout: Layout) -> Array:
     theta = np.zeros((len(smaller.values), len(layout.free)))
     for variant, own in enumerate(smaller.layouts):
         rows = smaller.variant == variant
-        panels = own.all_by_name(smaller.values[rows])
+        conditions = own.all_by_name(smaller.values[rows])
         if own.model.name != layout.model.name:
             embed = layout.model.embed
-            panels = [{**embed(own.model, p, own.space), "lapse": p["lapse"]} for p in panels]
-        theta[rows] = layout.theta(layout.filled(panels, rows.sum()))
+            conditions = [
+                {**embed(own.model, p, own.space), "lapse": p["lapse"]} for p in conditions
+            ]
+        theta[rows] = layout.theta(layout.filled(conditions, rows.sum()))
     return theta
 
 

@@ -1,7 +1,7 @@
 """Which parameters are fixed, shared or free, and how the search's numbers map to them.
 
-A *slot* is one number of a fit, such as `w_height@recognition`. Each panel reads its parameters
-from slots, and sharing is two panels reading the same one.
+A *slot* is one number of a fit, such as `w_height@recognition`. Each condition reads its parameters
+from slots, and sharing is two conditions reading the same one.
 """
 
 import copy
@@ -11,7 +11,8 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from percat.analysis.dataset import Array, Dataset, Index
+from percat.analysis.arrays import Array, Index
+from percat.analysis.data.counts import Counts
 from percat.analysis.models.base import Model, Numbers, Parameter, Values
 from percat.errors import PercatError, listed, suggest
 
@@ -46,7 +47,7 @@ class Settings:
 
 @dataclass(frozen=True)
 class Slot:
-    """`levels` holds the labels that every panel which reads this slot has."""
+    """`levels` holds the labels that every condition which reads this slot has."""
 
     name: str
     parameter: Parameter
@@ -68,19 +69,19 @@ def names_of(parameters: Sequence[Parameter]) -> dict[str, Parameter]:
 
 
 class Layout:
-    """`defaults` gives, for each panel, values to take in place of the model's typical ones."""
+    """`defaults` gives, for each condition, values to take in place of the model's typical ones."""
 
     def __init__(
-        self, model: Model, data: Dataset, settings: Settings, defaults: Sequence[Values] = ()
+        self, model: Model, data: Counts, settings: Settings, defaults: Sequence[Values] = ()
     ) -> None:
         self.model, self.space, self.settings = model, data.space, settings
-        self.tasks = [panel.task for panel in data.panels]
+        self.tasks = [condition.task for condition in data.conditions]
         if unfit := set(self.tasks) - set(model.tasks):
             raise PercatError(f"{model.name} has no account of {listed(unfit)}. Use context.")
         self.parameters = [*model.parameters(data.space), LAPSE]
         self.slots: list[Slot] = []
-        # For each panel, the slots of each parameter.
-        self.panels: list[dict[str, slice]] = [{} for _ in data.panels]
+        # For each condition, the slots of each parameter.
+        self.conditions: list[dict[str, slice]] = [{} for _ in data.conditions]
         self.varies_by = {p.name: self._varies_by(p, data) for p in self.parameters}
         vectors = [v for p in self.parameters for v in self._add_slots(p, data)]
         self.names = [slot.name for slot in self.slots]
@@ -94,7 +95,7 @@ class Layout:
         for vector in shares:
             self._settle_shares(vector)
         self._shares = shares
-        # The scalar parameters that have one fixed value in every panel.
+        # The scalar parameters that have one fixed value in every condition.
         self.fixed = {
             slot.name: value
             for slot, value, free in zip(self.slots, self.base.tolist(), self.is_free, strict=True)
@@ -102,33 +103,36 @@ class Layout:
         }
         self._index_free()
 
-    def _add_slots(self, parameter: Parameter, data: Dataset) -> list[slice]:
+    def _add_slots(self, parameter: Parameter, data: Counts) -> list[slice]:
         by = self.varies_by[parameter.name]
         readers: dict[tuple[str, ...], list[int]] = {}
-        for i, panel in enumerate(data.panels):
-            if panel.task in parameter.tasks:
-                readers.setdefault(tuple(panel.labels.get(key, "") for key in by), []).append(i)
+        for i, condition in enumerate(data.conditions):
+            if condition.task in parameter.tasks:
+                readers.setdefault(tuple(condition.labels.get(key, "") for key in by), []).append(i)
         vectors = []
-        for level, panels in readers.items():
+        for level, conditions in readers.items():
             shown = [word for k, word in enumerate(level) if len({r[k] for r in readers}) > 1]
             common = frozenset.intersection(
-                *(frozenset([*data.panels[i].labels.values(), self.tasks[i]]) for i in panels)
+                *(
+                    frozenset([*data.conditions[i].labels.values(), self.tasks[i]])
+                    for i in conditions
+                )
             )
             vectors.append(slice(len(self.slots), len(self.slots) + len(parameter.elements)))
             for element, name in enumerate(element_names(parameter)):
                 self.slots.append(Slot("@".join([name, *shown]), parameter, element, common))
-            for i in panels:
-                self.panels[i][parameter.name] = vectors[-1]
+            for i in conditions:
+                self.conditions[i][parameter.name] = vectors[-1]
         return vectors
 
-    def _varies_by(self, parameter: Parameter, data: Dataset) -> list[str]:
+    def _varies_by(self, parameter: Parameter, data: Counts) -> list[str]:
         known = names_of(self.parameters)
         for name in [*self.settings.vary, *(k.split("@")[0] for k in self.settings.values)]:
             if name not in known:
                 raise PercatError(
                     f"{self.model.name} has no parameter {name}. {suggest(name, known)}"
                 )
-        pairs = {pair for panel in data.panels for pair in panel.labels.items()}
+        pairs = {pair for condition in data.conditions for pair in condition.labels.items()}
         keys = {key for key, _ in pairs}
         by = list(parameter.by)
         for name, labels in self.settings.vary.items():
@@ -235,16 +239,16 @@ class Layout:
             theta[:, members] = np.maximum(theta[:, members] / total, LEAST_SHARE)
         return theta
 
-    def by_name(self, values: Array, panel: int) -> dict[str, Array]:
-        return {name: values[:, slots] for name, slots in self.panels[panel].items()}
+    def by_name(self, values: Array, condition: int) -> dict[str, Array]:
+        return {name: values[:, slots] for name, slots in self.conditions[condition].items()}
 
     def all_by_name(self, values: Array) -> list[dict[str, Array]]:
-        return [self.by_name(values, panel) for panel in range(len(self.panels))]
+        return [self.by_name(values, condition) for condition in range(len(self.conditions))]
 
-    def filled(self, panels: Sequence[Values], n: int) -> Array:
-        """Slot values from each panel's values by name, and the defaults for the rest."""
+    def filled(self, conditions: Sequence[Values], n: int) -> Array:
+        """Slot values from each condition's values by name, and the defaults for the rest."""
         values = np.tile(self.base, (n, 1))
-        for slots, given in zip(self.panels, panels, strict=True):
+        for slots, given in zip(self.conditions, conditions, strict=True):
             for name in slots.keys() & given.keys():
                 values[:, slots[name]] = given[name]
         return values
@@ -262,8 +266,8 @@ class Layout:
         spread = np.where(real, low + (high - low) * along, low * ratio**along)
         base = np.tile(self.base, (n, 1))
         values, _ = self.values(np.vstack([self.theta(base[:1]), spread]), base)
-        panels = [self.model.adjust_starts(own, self.space) for own in self.all_by_name(values)]
-        return self.theta(self.filled(panels, n))
+        conditions = [self.model.adjust_starts(own, self.space) for own in self.all_by_name(values)]
+        return self.theta(self.filled(conditions, n))
 
 
 def _number(key: str, value: float | str, parameter: Parameter) -> float:

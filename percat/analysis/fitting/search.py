@@ -5,9 +5,9 @@ from typing import Self
 
 import numpy as np
 
-from percat.analysis.dataset import Array, Index, Mask
+from percat.analysis.arrays import Array, Index, Mask
 from percat.analysis.fitting.layout import LEAST_SHARE, Layout
-from percat.analysis.fitting.likelihood import Likelihood
+from percat.analysis.fitting.objectives import Likelihood
 
 MAX_STEPS = 400
 # A search ends when its next step promises less than this much -ln L.

@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import ndtr, ndtri, stdtrit
 
-from percat.analysis.dataset import Array, Block, Dataset
+from percat.analysis.arrays import Array
+from percat.analysis.data.counts import Counts, Tally
 from percat.analysis.fitting import Fits, predict
 from percat.analysis.fitting.fitter import fit_from
 from percat.analysis.fitting.layout import Layout
@@ -22,7 +23,7 @@ _TASK_COUNTS = 2_000_000
 
 def bootstrap_intervals(
     fits: Fits,
-    people: Dataset,
+    people: Counts,
     members: Sequence[Sequence[int]],
     level: float,
     n_replicates: int,
@@ -41,7 +42,7 @@ def bootstrap_intervals(
     tasks, owners = [], []
     for group, own in enumerate(members):
         data, layout = people.take(own), fits.layouts[fits.variant[group]]
-        size = sum(block.counts.size for block in fits.data.blocks(group))
+        size = sum(tally.counts.size for tally in fits.data.tallies(group))
         step = max(1, min(_TASK_FITS, _TASK_COUNTS // size))
         for start in range(0, n_replicates, step):
             tasks.append(
@@ -88,24 +89,28 @@ def _limits(draws: Array, estimates: Array, level: float, n_people: int) -> Arra
 
 
 def _replicates(
-    layout: Layout, values: Array, people: Dataset, n: int, seed: list[int]
+    layout: Layout, values: Array, people: Counts, n: int, seed: list[int]
 ) -> tuple[Array, int]:
     """The estimates of `n` resamples, and how many of them reached a bound."""
     rng, n_people = np.random.default_rng(seed), len(people.groups)
     if n_people > 1:
         data = people.merged(rng.integers(n_people, size=(n, n_people)).tolist(), [""] * n)
     else:
-        panels = []
-        for i, panel in enumerate(people.panels):
+        conditions = []
+        for i, condition in enumerate(people.conditions):
             draws = []
-            for scene, counts in panel.blocks[0]:
+            for structure, counts in condition.tallies[0]:
                 p, trials = (
-                    predict(layout, values[None], scene, i)[0],
+                    predict(layout, values[None], structure, i)[0],
                     counts.sum(axis=1).astype(int),
                 )
-                draws.append([Block(scene, own) for own in rng.multinomial(trials, p, (n, len(p)))])
-            panels.append(replace(panel, blocks=[[own[k] for own in draws] for k in range(n)]))
-        data = Dataset(people.space, [""] * n, panels)
+                draws.append(
+                    [Tally(structure, own) for own in rng.multinomial(trials, p, (n, len(p)))]
+                )
+            conditions.append(
+                replace(condition, tallies=[[own[k] for own in draws] for k in range(n)])
+            )
+        data = Counts(people.space, [""] * n, conditions)
     # From the estimate and, where there may be other optima, from the typical values too.
     starts = np.vstack(
         [layout.theta(values[None]), layout.starts(1, 0)][: 1 if layout.model.convex else 2]

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from percat.analysis.dataset import Dataset
+from percat.analysis.data.counts import Counts
 from percat.analysis.fitting import Fits, Settings, fit_model
 from percat.analysis.fitting.layout import FREE, LAPSE, names_of
 from percat.analysis.models import MODELS, Model, configured, model_named
@@ -25,11 +25,11 @@ class Candidate:
     settings: Settings = field(default_factory=Settings)
 
 
-def _known_names(model: Model, data: Dataset) -> set[str]:
+def _known_names(model: Model, data: Counts) -> set[str]:
     return set(names_of([*model.parameters(data.space), LAPSE]))
 
 
-def _applicable(settings: Settings, model: Model, data: Dataset) -> Settings:
+def _applicable(settings: Settings, model: Model, data: Counts) -> Settings:
     names = _known_names(model, data)
     values = {key: value for key, value in settings.values.items() if key.split("@")[0] in names}
     return replace(
@@ -37,7 +37,7 @@ def _applicable(settings: Settings, model: Model, data: Dataset) -> Settings:
     )
 
 
-def candidates(models: Sequence[str | Model], settings: Settings, data: Dataset) -> list[Candidate]:
+def candidates(models: Sequence[str | Model], settings: Settings, data: Counts) -> list[Candidate]:
     """A setting applies to the models that have it, and at least one must."""
     found, known = {}, set()
     for model in map(model_named, models):
@@ -61,7 +61,7 @@ class Comparison:
     """`fits` is by the model's name. `restricted` holds fits made without what the user freed."""
 
     def __init__(
-        self, data: Dataset, models: Sequence[Candidate], n_starts: int | None = None, seed: int = 0
+        self, data: Counts, models: Sequence[Candidate], n_starts: int | None = None, seed: int = 0
     ) -> None:
         self.data, self.candidates = data, {own.model.name: own for own in models}
         self.n_starts, self.seed = n_starts, seed

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import ndtri
 
-from percat.analysis.dataset import Array, Index, Mask
+from percat.analysis.arrays import Array, Index, Mask
 from percat.analysis.fitting import Fits, Layout
 from percat.analysis.fitting.fitter import fit_from
 from percat.analysis.fitting.layout import LEAST_SHARE

@@ -4,7 +4,8 @@ from functools import partial
 
 import numpy as np
 
-from percat.analysis.dataset import Array, Block, Dataset
+from percat.analysis.arrays import Array
+from percat.analysis.data.counts import Counts, Tally
 from percat.analysis.inference.comparison import Comparison
 from percat.errors import PercatError
 
@@ -34,10 +35,12 @@ def cross_validate(comparison: Comparison, n_folds: int, seed: int) -> dict[str,
     return totals
 
 
-def _drawn(rng: np.random.Generator, chance: float, block: Block) -> Array:
-    return rng.binomial(block.counts.astype(int), chance).astype(float)
+def _drawn(rng: np.random.Generator, chance: float, tally: Tally) -> Array:
+    return rng.binomial(tally.counts.astype(int), chance).astype(float)
 
 
-def _less(whole: Dataset, part: Dataset) -> Dataset:
-    taken = (block.counts for panel in part.panels for own in panel.blocks for block in own)
-    return whole.recounted(lambda block: block.counts - next(taken))
+def _less(whole: Counts, part: Counts) -> Counts:
+    taken = (
+        tally.counts for condition in part.conditions for own in condition.tallies for tally in own
+    )
+    return whole.recounted(lambda tally: tally.counts - next(taken))

@@ -4,15 +4,15 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from percat.analysis.models.average_distance import AverageDistance
 from percat.analysis.models.base import Model, Parameter
-from percat.analysis.models.bounds import Conjunctive, Linear, Quadratic, Unidimensional
-from percat.analysis.models.context import Context
-from percat.analysis.models.gcm import Gcm
-from percat.analysis.models.guessing import Guessing
-from percat.analysis.models.mixture import Mixture
-from percat.analysis.models.normal_grt import NormalGrt
-from percat.analysis.models.prototype import Prototype
+from percat.analysis.models.static.average_distance import AverageDistance
+from percat.analysis.models.static.bounds import Conjunctive, Linear, Quadratic, Unidimensional
+from percat.analysis.models.static.context import Context
+from percat.analysis.models.static.gcm import Gcm
+from percat.analysis.models.static.guessing import Guessing
+from percat.analysis.models.static.mixture import Mixture
+from percat.analysis.models.static.normal_grt import NormalGrt
+from percat.analysis.models.static.prototype import Prototype
 from percat.errors import PercatError, suggest
 
 MODELS: dict[str, Model] = {

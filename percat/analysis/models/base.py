@@ -12,12 +12,13 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from percat.analysis.dataset import CLASSIFICATION, RECOGNITION, Array, Scene, Space
+from percat.analysis.arrays import Array
+from percat.analysis.data.structure import CLASSIFICATION, RECOGNITION, CategoryStructure, Space
 from percat.errors import PercatError
 
 # A parameter's values, (B, P).
 Values = Mapping[str, Array]
-# Arrays whose last axis is S. When scenes differ in size they are padded by repeating their last
+# Arrays whose last axis is S. Those that differ in size are padded by repeating their last
 # entry, but for the one called "weight", which is padded with zeros.
 Prepared = Mapping[str, NDArray[Any]]
 # Functions, so that only the derivatives of free parameters are ever computed.
@@ -71,7 +72,9 @@ class Model:
     def parameters(self, space: Space) -> list[Parameter]:
         raise NotImplementedError
 
-    def prepare(self, scene: Scene, space: Space, fixed: Mapping[str, float]) -> Prepared:
+    def prepare(
+        self, structure: CategoryStructure, space: Space, fixed: Mapping[str, float]
+    ) -> Prepared:
         """All that can be computed once. `fixed` holds scalars that never vary."""
         raise NotImplementedError
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from percat.analysis.dataset import Array, Scene, Space
+from percat.analysis.arrays import Array
+from percat.analysis.data.structure import CategoryStructure, Space
 from percat.analysis.models.base import Derivatives, Model, Parameter, Prepared, Values
 from percat.errors import PercatError
 
@@ -36,10 +37,12 @@ class Custom(Model):
             parameters.append(parameter)
         return parameters
 
-    def prepare(self, scene: Scene, space: Space, fixed: Mapping[str, float]) -> Prepared:
-        n = len(scene.stimuli)
+    def prepare(
+        self, structure: CategoryStructure, space: Space, fixed: Mapping[str, float]
+    ) -> Prepared:
+        n = len(structure.stimuli)
         return {
-            "scene": np.full(n, scene, dtype=object),
+            "structure": np.full(n, structure, dtype=object),
             "row": np.arange(n),
             "n_categories": np.full(n, len(space.categories)),
         }
@@ -48,13 +51,17 @@ class Custom(Model):
         n_sets, n_categories = len(values["lapse"]), int(prepared["n_categories"].flat[0])
         p = np.empty((n_sets, prepared["row"].shape[1], n_categories))
         for i in range(n_sets):
-            scenes, rows = (prepared[key][i % len(prepared[key])] for key in ("scene", "row"))
+            structures, rows = (
+                prepared[key][i % len(prepared[key])] for key in ("structure", "row")
+            )
             own = {name: float(values[name][i, 0]) for name in self.ranges}
-            for scene in dict.fromkeys(scenes):
+            for structure in dict.fromkeys(structures):
                 found = np.asarray(
-                    self.function(scene.stimuli, scene.exemplars, scene.categories, **own)
+                    self.function(
+                        structure.stimuli, structure.exemplars, structure.categories, **own
+                    )
                 )
-                shape = len(scene.stimuli), n_categories
+                shape = len(structure.stimuli), n_categories
                 if (
                     found.shape != shape
                     or (found < 0).any()
@@ -64,7 +71,7 @@ class Custom(Model):
                         f"{self.name} returned shape {found.shape} at {own}. It must return "
                         f"probabilities of shape {shape}, with each row summing to 1."
                     )
-                p[i, scenes == scene] = found[rows[scenes == scene]]
+                p[i, structures == structure] = found[rows[structures == structure]]
         log_p = np.log(np.maximum(p, 1e-300)).transpose(0, 2, 1)
         return log_p[:, :-1] - log_p[:, -1:], {}
 

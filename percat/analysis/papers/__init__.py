@@ -1,1 +1,1 @@
-"""What the two papers print, and its reproduction. The tables here are facts from the papers."""
+"""All that belongs to one paper. A study asks for these analyses under [analysis]."""

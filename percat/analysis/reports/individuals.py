@@ -6,8 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from percat.analysis.cohort import Cohort, scene_of
-from percat.analysis.dataset import Block, Dataset, Panel, Scene, Space
+from percat.analysis.data.cohort import Cohort
+from percat.analysis.data.counts import Condition, Counts, Tally
+from percat.analysis.data.structure import CategoryStructure, Space, structure_of
 from percat.analysis.fitting import Settings
 from percat.analysis.inference.comparison import Candidate, Comparison
 from percat.analysis.models import MODELS
@@ -21,42 +22,42 @@ USUAL = ("gcm", "normal-grt", "prototype", "mixture", "linear", "guessing")
 _FEW_TRIALS = 30
 
 
-def person_by_person(cohort: Cohort, trials: pd.DataFrame) -> Dataset:
-    """A group for each participant, and a panel for each part."""
+def person_by_person(cohort: Cohort, trials: pd.DataFrame) -> Counts:
+    """A group for each participant, and a condition for each part."""
     people = list(trials["participant"].unique())
-    tallies: dict[tuple[str, str], Counter[tuple[str, str]]] = defaultdict(Counter)
+    answers: dict[tuple[str, str], Counter[tuple[str, str]]] = defaultdict(Counter)
     columns = (trials[name].tolist() for name in ("participant", "part", "stimulus", "response"))
     for name, part, stimulus, response in zip(*columns, strict=True):
-        tallies[name, part][stimulus, response] += 1
-    blocks: dict[str, dict[str, Block]] = {part: {} for part in sorted(trials["part"].unique())}
-    scenes: dict[str, Scene] = {}
+        answers[name, part][stimulus, response] += 1
+    tallies: dict[str, dict[str, Tally]] = {part: {} for part in sorted(trials["part"].unique())}
+    structures: dict[str, CategoryStructure] = {}
     shapes = set()
-    for (name, part), own in tallies.items():
+    for (name, part), own in answers.items():
         record = cohort.sessions[name].record
         stimuli = record.stimuli[part]
         categories = next(tuple(p.categories) for p in record.design.parts if p.name == part)
         shapes.add((tuple(stimuli.space), categories))
-        scene = scene_of(stimuli, categories)
-        # People who met the same stimuli share a scene, and are fitted together.
-        scene = scenes.setdefault(
-            repr([np.asarray(a).tolist() for a in vars(scene).values()]), scene
+        structure = structure_of(stimuli, categories)
+        # People who met the same stimuli share a structure, and are fitted together.
+        structure = structures.setdefault(
+            repr([np.asarray(a).tolist() for a in vars(structure).values()]), structure
         )
-        counts = np.zeros((len(scene.names), len(categories)))
-        row = {stimulus: i for i, stimulus in enumerate(scene.names)}
+        counts = np.zeros((len(structure.names), len(categories)))
+        row = {stimulus: i for i, stimulus in enumerate(structure.names)}
         for (stimulus, response), n in own.items():
             counts[row[stimulus], categories.index(response)] = n
-        blocks[part][name] = Block(scene, counts)
+        tallies[part][name] = Tally(structure, counts)
     if len(shapes) > 1:
         raise PercatError("The parts differ in their dimensions or categories. Use `percat fit`.")
-    space = Space.of(list(stimuli.space), categories, list(scenes.values()), stimuli.periods)
-    panels = [
-        Panel(
+    space = Space.of(list(stimuli.space), categories, list(structures.values()), stimuli.periods)
+    conditions = [
+        Condition(
             [[own[name]] if name in own else [] for name in people],
-            {"part": part} if len(blocks) > 1 else {},
+            {"part": part} if len(tallies) > 1 else {},
         )
-        for part, own in blocks.items()
+        for part, own in tallies.items()
     ]
-    return Dataset(space, people, panels)
+    return Counts(space, people, conditions)
 
 
 def add_individual_fits(report: Report, cohort: Cohort, *, everyone: bool) -> None:
@@ -91,7 +92,7 @@ def add_individual_fits(report: Report, cohort: Cohort, *, everyone: bool) -> No
         add_pictures(report, comparison, everyone=everyone)
 
 
-def _usable(report: Report, data: Dataset, names: Sequence[str], *, few: bool) -> list[Candidate]:
+def _usable(report: Report, data: Counts, names: Sequence[str], *, few: bool) -> list[Candidate]:
     usable = []
     for model in (MODELS[name] for name in names):
         try:
@@ -100,7 +101,7 @@ def _usable(report: Report, data: Dataset, names: Sequence[str], *, few: bool) -
             parameters = {parameter.name for parameter in model.parameters(data.space)}
             values = {"bias": "equal"} if few and "bias" in parameters else {}
             candidate = Candidate(
-                model, Settings(values, vary_by_part(model, data.space, len(data.panels)))
+                model, Settings(values, vary_by_part(model, data.space, len(data.conditions)))
             )
             Comparison(data.take([0]), [candidate], n_starts=1)
         except PercatError as error:

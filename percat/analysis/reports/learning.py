@@ -4,7 +4,7 @@ from functools import partial
 
 import pandas as pd
 
-from percat.analysis.cohort import Cohort
+from percat.analysis.data.cohort import Cohort
 from percat.analysis.reports import charts
 from percat.analysis.reports.report import Report
 from percat.analysis.statistics import apa

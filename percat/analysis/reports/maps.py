@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from percat.analysis.dataset import Block
+from percat.analysis.data.counts import Tally
 from percat.analysis.fitting import Fits
 from percat.plotting import COLORS, panels
 
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _GRID = 45
-# A view is one group's trials in one panel, with its title.
+# A view is one group's trials in one condition, with its title.
 View = tuple[Fits, int, int, str]
 
 
@@ -24,10 +24,10 @@ def response_maps(views: Sequence[View]) -> "Figure":
     space = views[0][0].data.space
     figure, all_axes = panels(len(views), columns=4 if len(views) > 9 else 3)
     draw = {1: _along_a_line, 2: _on_a_plane}.get(len(space.dimensions), _against_prediction)
-    for axes, (fits, group, panel, title) in zip(all_axes, views, strict=True):
+    for axes, (fits, group, condition, title) in zip(all_axes, views, strict=True):
         axes.set_title(f"{title}\n{fits.name}", size=7.5)
         axes.locator_params(nbins=3)
-        draw(axes, fits, group, panel, fits.data.panels[panel].blocks[group][0])
+        draw(axes, fits, group, condition, fits.data.conditions[condition].tallies[group][0])
     x_label, y_label = (
         (*space.dimensions, f"P({space.categories[0]})")[:2]
         if draw is not _against_prediction
@@ -44,9 +44,9 @@ def response_maps(views: Sequence[View]) -> "Figure":
     return figure
 
 
-def _seen(block: Block) -> tuple[np.ndarray, np.ndarray]:
-    n = block.counts.sum(axis=1)
-    return n > 0, block.counts[n > 0] / n[n > 0, None]
+def _seen(tally: Tally) -> tuple[np.ndarray, np.ndarray]:
+    n = tally.counts.sum(axis=1)
+    return n > 0, tally.counts[n > 0] / n[n > 0, None]
 
 
 def _span(values: np.ndarray, n: int) -> np.ndarray:
@@ -54,20 +54,24 @@ def _span(values: np.ndarray, n: int) -> np.ndarray:
     return np.linspace(values.min() - margin, values.max() + margin, n)
 
 
-def _along_a_line(axes: "Axes", fits: Fits, group: int, panel: int, block: Block) -> None:
-    (seen, observed), x = _seen(block), _span(block.scene.stimuli, 150)
-    axes.plot(x, fits.predict(block.scene.asking(x[:, None]), panel, group)[:, 0], color="0.3")
-    axes.plot(block.scene.stimuli[seen, 0], observed[:, 0], "o", color=COLORS[0], ms=3, alpha=0.7)
+def _along_a_line(axes: "Axes", fits: Fits, group: int, condition: int, tally: Tally) -> None:
+    (seen, observed), x = _seen(tally), _span(tally.structure.stimuli, 150)
+    axes.plot(
+        x, fits.predict(tally.structure.asking(x[:, None]), condition, group)[:, 0], color="0.3"
+    )
+    axes.plot(
+        tally.structure.stimuli[seen, 0], observed[:, 0], "o", color=COLORS[0], ms=3, alpha=0.7
+    )
     axes.set(ylim=(-0.06, 1.06), yticks=(0, 0.5, 1))
 
 
-def _on_a_plane(axes: "Axes", fits: Fits, group: int, panel: int, block: Block) -> None:
+def _on_a_plane(axes: "Axes", fits: Fits, group: int, condition: int, tally: Tally) -> None:
     from matplotlib.colors import to_rgb
 
-    (seen, observed), points = _seen(block), block.scene.stimuli
+    (seen, observed), points = _seen(tally), tally.structure.stimuli
     x, y = (_span(values, _GRID) for values in points.T)
     grid = np.stack(np.meshgrid(x, y), axis=-1).reshape(-1, 2)
-    p = fits.predict(block.scene.asking(grid), panel, group).reshape(_GRID, _GRID, -1)
+    p = fits.predict(tally.structure.asking(grid), condition, group).reshape(_GRID, _GRID, -1)
     palette = np.array([to_rgb(COLORS[i % 8]) for i in range(p.shape[2])])
 
     def shade(shares: np.ndarray) -> np.ndarray:
@@ -88,8 +92,8 @@ def _on_a_plane(axes: "Axes", fits: Fits, group: int, panel: int, block: Block) 
     axes.scatter(points[seen, 0], points[seen, 1], c=shade(observed), edgecolors="0.2", **look)  # type: ignore[arg-type]
 
 
-def _against_prediction(axes: "Axes", fits: Fits, group: int, panel: int, block: Block) -> None:
-    seen, observed = _seen(block)
+def _against_prediction(axes: "Axes", fits: Fits, group: int, condition: int, tally: Tally) -> None:
+    seen, observed = _seen(tally)
     axes.plot([0, 1], [0, 1], color="0.7", linewidth=0.8)
-    p = fits.predict(block.scene, panel, group)[seen, 0]
+    p = fits.predict(tally.structure, condition, group)[seen, 0]
     axes.plot(p, observed[:, 0], "o", color=COLORS[0], ms=3, alpha=0.6, markeredgewidth=0)

@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from percat.analysis.dataset import Array, Block, Scene
+from percat.analysis.arrays import Array
+from percat.analysis.data.counts import Tally
+from percat.analysis.data.structure import CategoryStructure
 from percat.analysis.fitting import Fits
 from percat.analysis.inference.comparison import Comparison
 from percat.analysis.reports import charts
@@ -115,10 +117,10 @@ def _add_estimates(report: Report, table: pd.DataFrame, comparison: Comparison) 
 
 def observed_and_predicted(fits: Fits) -> tuple[pd.DataFrame, bool]:
     """Over all groups, by stimulus or, if stimuli seldom repeat, by bins of the prediction."""
-    sums: dict[tuple[int, Scene], Array] = {}
-    for _, panel, (scene, counts), p in fits.fitted():
+    sums: dict[tuple[int, CategoryStructure], Array] = {}
+    for _, condition, (structure, counts), p in fits.fitted():
         both = np.array([counts, p * counts.sum(axis=1, keepdims=True)])
-        sums[panel, scene] = sums.get((panel, scene), 0) + both
+        sums[condition, structure] = sums.get((condition, structure), 0) + both
     observed, expected = np.concatenate(list(sums.values()), axis=1)
     n = observed.sum(axis=1)
     shown = 1 if observed.shape[1] == 2 else observed.shape[1]
@@ -148,18 +150,20 @@ def predictions(comparison: Comparison, labels: pd.DataFrame) -> pd.DataFrame:
     """Each group's counts and each model's probabilities, for every stimulus that was answered."""
     space, parts = comparison.data.space, []
     for name, fits in comparison.fits.items():
-        found: list[tuple[int, int, Block, Array]] = sorted(fits.fitted(), key=lambda own: own[:2])
-        groups, panels, blocks, p = zip(*found, strict=True)
-        sizes = [len(block.counts) for block in blocks]
-        conditions = pd.DataFrame([panel.labels for panel in comparison.data.panels])
+        found: list[tuple[int, int, Tally, Array]] = sorted(fits.fitted(), key=lambda own: own[:2])
+        groups, conditions, tallies, p = zip(*found, strict=True)
+        sizes = [len(tally.counts) for tally in tallies]
+        levels = pd.DataFrame([condition.labels for condition in comparison.data.conditions])
         table = labels.iloc[np.repeat(groups, sizes)].reset_index(drop=True).assign(model=name)
-        for key in conditions:
-            table[key] = conditions[key].to_numpy()[np.repeat(panels, sizes)]
+        for key in levels:
+            table[key] = levels[key].to_numpy()[np.repeat(conditions, sizes)]
         table["stimulus"] = [
-            own for scene, counts in blocks for own in scene.names or [""] * len(counts)
+            own for structure, counts in tallies for own in structure.names or [""] * len(counts)
         ]
-        table[list(space.dimensions)] = np.concatenate([block.scene.stimuli for block in blocks])
-        counts = np.concatenate([block.counts for block in blocks])
+        table[list(space.dimensions)] = np.concatenate(
+            [tally.structure.stimuli for tally in tallies]
+        )
+        counts = np.concatenate([tally.counts for tally in tallies])
         table[[f"n_{category}" for category in space.categories]] = counts
         table[[f"p_{category}" for category in space.categories]] = np.concatenate(p)
         parts.append(table.iloc[np.flatnonzero(counts.any(axis=1))])
@@ -198,12 +202,19 @@ def add_pictures(report: Report, comparison: Comparison, *, everyone: bool = Fal
     if not data.space.dimensions:
         return
     n_groups, best = len(data.groups), comparison.criterion().argmin(axis=1)
-    n_shown = n_groups if everyone else min(n_groups, max(1, _MAPS_A_FIGURE // len(data.panels)))
+    n_shown = (
+        n_groups if everyone else min(n_groups, max(1, _MAPS_A_FIGURE // len(data.conditions)))
+    )
     views: list[View] = [
-        (all_fits[best[group]], group, i, ", ".join([data.groups[group], *panel.labels.values()]))
+        (
+            all_fits[best[group]],
+            group,
+            i,
+            ", ".join([data.groups[group], *condition.labels.values()]),
+        )
         for group in np.linspace(0, n_groups - 1, n_shown).round().astype(int).tolist()
-        for i, panel in enumerate(data.panels)
-        if len(panel.blocks[group]) == 1
+        for i, condition in enumerate(data.conditions)
+        if len(condition.tallies[group]) == 1
     ]
     if not views:
         why = "Each fit pools several sets of stimuli. Fit with --by or --vary to see them apart."

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from percat.analysis.cohort import Cohort
+from percat.analysis.data.cohort import Cohort
+from percat.analysis.data.session_files import Session
 from percat.analysis.reports.report import Report
-from percat.analysis.sessions import Session
 from percat.analysis.statistics import apa
 from percat.quality import quality_flags
 from percat.study.loading import cell_name

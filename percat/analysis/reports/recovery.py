@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from functools import partial
 
-from percat.analysis.inference.recovery import DECISIVE, N_STUDIES, Recovery
 from percat.analysis.reports import charts
 from percat.analysis.reports.report import Report
+from percat.analysis.simulation.recovery import DECISIVE, N_STUDIES, Recovery
 from percat.analysis.statistics import apa
 
 ENOUGH_POWER = 0.8

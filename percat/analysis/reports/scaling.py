@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from scipy.spatial.distance import pdist
 
-from percat.analysis.cohort import Cohort
-from percat.analysis.dataset import Array
+from percat.analysis.arrays import Array
+from percat.analysis.data.cohort import Cohort
 from percat.analysis.reports import charts
 from percat.analysis.reports.report import Report
 from percat.analysis.scaling.ratings import Ratings

@@ -1,17 +1,17 @@
 """A study's report: the analyses that its design calls for."""
 
-from percat.analysis.cohort import Cohort
-from percat.analysis.reading.coordinates import with_coordinates
-from percat.analysis.recognition.results import RecognitionResults
-from percat.analysis.recognition.samples import samples_of
+from percat.analysis.data.cohort import Cohort
+from percat.analysis.data.coordinates import with_coordinates
+from percat.analysis.data.session_files import Selection
+from percat.analysis.papers.nosofsky1991.report import add_recognition, add_roc
+from percat.analysis.papers.nosofsky1991.results import RecognitionResults
+from percat.analysis.papers.nosofsky1991.samples import samples_of
+from percat.analysis.papers.stewart2002.report import add_critical_item, add_gradients
 from percat.analysis.reports.individuals import add_individual_fits
 from percat.analysis.reports.learning import add_learners, add_learning
 from percat.analysis.reports.participants import add_participants, add_timing
-from percat.analysis.reports.recognition import add_recognition, add_roc
 from percat.analysis.reports.report import Report
 from percat.analysis.reports.scaling import add_ratings
-from percat.analysis.reports.variability import add_critical_item, add_gradients
-from percat.analysis.sessions import Selection
 from percat.errors import PercatError
 from percat.study.drawn import CRITICAL
 from percat.tables import Source

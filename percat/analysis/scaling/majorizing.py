@@ -9,7 +9,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy.sparse.csgraph import shortest_path
 
-from percat.analysis.dataset import Array, Index, Mask
+from percat.analysis.arrays import Array, Index, Mask
 from percat.analysis.scaling.ratings import Ratings
 
 MAX_STEPS = 3000

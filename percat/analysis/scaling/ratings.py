@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from percat.analysis.dataset import Array, Index
+from percat.analysis.arrays import Array, Index
 from percat.analysis.statistics.tests import correlation
 from percat.errors import PercatError, listed
 from percat.tables import Labels

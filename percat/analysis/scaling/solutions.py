@@ -6,7 +6,7 @@ import numpy as np
 from scipy.linalg import orthogonal_procrustes
 from scipy.optimize import isotonic_regression
 
-from percat.analysis.dataset import Array
+from percat.analysis.arrays import Array
 from percat.analysis.scaling.majorizing import Pairs, descend, starts
 from percat.analysis.scaling.ratings import Ratings
 from percat.errors import PercatError

@@ -5,17 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from percat.analysis.cohort import scene_of
-from percat.analysis.dataset import (
-    CLASSIFICATION,
-    RECOGNITION,
-    TASK,
-    Array,
-    Block,
-    Dataset,
-    Panel,
-    Space,
-)
+from percat.analysis.arrays import Array
+from percat.analysis.data.counts import Condition, Counts, Tally
+from percat.analysis.data.structure import CLASSIFICATION, RECOGNITION, TASK, Space, structure_of
 from percat.analysis.fitting import Layout, Settings, fit_model, predict
 from percat.analysis.models import Model, configured, model_named
 from percat.errors import PercatError, suggest
@@ -30,18 +22,20 @@ ACCURACY, HITS, FALSE_ALARMS = 0.9, 0.75, 0.45
 
 @dataclass(frozen=True)
 class Mind:
-    """`layout.base` holds the values. `data` has a panel for each part and task."""
+    """`layout.base` holds the values. `data` has a condition for each part and task."""
 
     layout: Layout
-    data: Dataset
+    data: Counts
 
     def probabilities(self) -> dict[tuple[str, str], Array]:
         """(stimuli, responses) for each (part, task)."""
         values = self.layout.base[None]
         return {
-            (panel.labels["part"], panel.task): predict(self.layout, values, block.scene, i)[0]
-            for i, panel in enumerate(self.data.panels)
-            for block in panel.blocks[0]
+            (condition.labels["part"], condition.task): predict(
+                self.layout, values, tally.structure, i
+            )[0]
+            for i, condition in enumerate(self.data.conditions)
+            for tally in condition.tallies[0]
         }
 
 
@@ -102,14 +96,14 @@ class Population:
         taught = {}
         if section.parameters and not given:
             taught = self.mind(cell, stimuli, model_named(section.model)).probabilities()
-        panels = []
+        conditions = []
         for part in filter(sorts, cell.design.parts):
-            scene = scene_of(stimuli[part.name], self.space.categories)
+            structure = structure_of(stimuli[part.name], self.space.categories)
             for task in model.tasks if self.recognition else (CLASSIFICATION,):
                 target = taught.get((part.name, task), self.mostly_right(stimuli[part.name], task))
                 labels = {**cell.levels, "part": part.name, TASK: task}
-                panels.append(Panel([[Block(scene, 100 * target)]], labels))
-        data = Dataset(self.space, [cell.name], panels)
+                conditions.append(Condition([[Tally(structure, 100 * target)]], labels))
+        data = Counts(self.space, [cell.name], conditions)
         names = [parameter.name for parameter in model.parameters(self.space)]
         if given:
             # A study that was copied and changed may no longer have a frequent exemplar.
@@ -137,7 +131,7 @@ class Population:
 def _changed(mind: Mind, values: Chosen) -> Mind:
     """Settings for levels that this participant does not meet are passed over."""
     layout, data = mind.layout, mind.data
-    present = {level for panel in data.panels for level in panel.labels.values()}
+    present = {level for condition in data.conditions for level in condition.labels.values()}
     own = {key: value for key, value in values.items() if set(key.split("@")[1:]) <= present}
     settings = Settings(own, layout.varies_by)
     return Mind(Layout(layout.model, data, settings, layout.all_by_name(layout.base[None])), data)
@@ -155,5 +149,5 @@ def _space(study: Study) -> Space:
         raise PercatError("To be simulated, all parts need the same dimensions and categories.")
     first, categories = sets[0]
     return Space.of(
-        list(first.space), categories, [scene_of(*pair) for pair in sets], first.periods
+        list(first.space), categories, [structure_of(*pair) for pair in sets], first.periods
     )

@@ -10,7 +10,7 @@ import pandas as pd
 from scipy.linalg import helmert
 from scipy.special import fdtrc
 
-from percat.analysis.dataset import Array, Index
+from percat.analysis.arrays import Array, Index
 from percat.errors import PercatError, listed, suggest
 
 MAX_CELLS = 4096

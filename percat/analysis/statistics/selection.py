@@ -9,12 +9,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import digamma, expit, gammainc, gammaln, logsumexp, softmax
 
-from percat.analysis.dataset import Array
+from percat.analysis.arrays import Array
 
 _NODES = 400
 
 
-class Selection(NamedTuple):
+class ModelFrequencies(NamedTuple):
     """Arrays are (..., models), but for the chance that all models are equally common."""
 
     frequency: Array
@@ -28,7 +28,7 @@ def information_weights(criteria: Array) -> Array:
     return np.asarray(softmax(-criteria / 2, axis=-1))
 
 
-def select_model(log_evidence: Array) -> Selection:
+def select_model(log_evidence: Array) -> ModelFrequencies:
     """From (..., people, models), by variational Bayes with a flat Dirichlet prior."""
     *batch, n_people, n_models = log_evidence.shape
     relative = log_evidence - log_evidence.max(axis=-1, keepdims=True)
@@ -48,7 +48,7 @@ def select_model(log_evidence: Array) -> Selection:
     equal = np.log(likelihoods.mean(axis=-1)).sum(axis=-1)
     risk, exceedance = np.asarray(expit(equal - varied)), _exceedance(alpha)
     protected = exceedance * (1 - risk[..., None]) + risk[..., None] / n_models
-    return Selection(alpha / total[..., None], exceedance, protected, risk)
+    return ModelFrequencies(alpha / total[..., None], exceedance, protected, risk)
 
 
 def _exceedance(alpha: Array) -> Array:

@@ -44,10 +44,10 @@ class Monitor:
             raise HTTPException(403, "Use the monitor's address as `percat serve` printed it.")
 
     async def _sessions(self) -> list[Session]:
-        offer, ledger = self.site.offer, self.site.recorder.ledger
+        study_run, ledger = self.site.study_run, self.site.recorder.ledger
         where = "study = ? AND kind = ?"
         return await self.site.on_ledger(
-            lambda: ledger.sessions(where, offer.study.name, offer.kind)
+            lambda: ledger.sessions(where, study_run.study.name, study_run.kind)
         )
 
     async def show(self, request: Request) -> Response:
@@ -57,13 +57,13 @@ class Monitor:
         for start in range(0, len(sessions), 20):
             some = map(self.overseer.summary, sessions[start : start + 20])
             summaries += await self.site.on_ledger(lambda: list(some))  # noqa: B023
-        offer = self.site.offer
+        study_run = self.site.study_run
         return page(
             "monitor.html",
-            offer=offer,
+            study_run=study_run,
             token=self.site.monitor_token,
             summaries=summaries[::-1],
-            cells=by_cell(summaries, (cell.name for cell in offer.study.cells)),
+            cells=by_cell(summaries, (cell.name for cell in study_run.study.cells)),
             states=("started", *STATES),
         )
 

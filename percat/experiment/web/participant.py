@@ -72,11 +72,11 @@ class Participants:
         ]
 
     async def index(self, request: Request) -> Response:
-        offer = self.site.offer
-        design = offer.study.cells[0].design
-        recruiter = offer.study.recruitment.id_parameter
+        study_run = self.site.study_run
+        design = study_run.study.cells[0].design
+        recruiter = study_run.study.recruitment.id_parameter
         settings = {
-            "study": f"{offer.study.name}/{offer.kind}",
+            "study": f"{study_run.study.name}/{study_run.kind}",
             "text": design.text.model_dump(exclude={"welcome", "debrief"}),
             "display": design.display.model_dump(),
             "id_parameters": [recruiter, "PROLIFIC_PID", "survey_code"],
@@ -85,21 +85,21 @@ class Participants:
             "nominal_distance_mm": NOMINAL_DISTANCE_MM,
             "has_report": self.site.report is not None,
         } | asdict(self.site.geometry)
-        pilot = offer.kind == "pilot" and not self.site.report
+        pilot = study_run.kind == "pilot" and not self.site.report
         return page("index.html", settings=settings, pilot=pilot)
 
     async def open(self, request: Request) -> Response:
         body = await read(request, Opening)
-        offer = self.site.offer
-        recruited = body.recruited or "{id}" in offer.study.recruitment.completion_url
+        study_run = self.site.study_run
+        recruited = body.recruited or "{id}" in study_run.study.recruitment.completion_url
 
         def job() -> bytes:
             if not self.recorder.by_token(body.token):
                 self._count_start(request.client.host if request.client else "")
             session = self.recorder.open(
-                offer, body.participant, body.display, token=body.token, recruited=recruited
+                study_run, body.participant, body.display, token=body.token, recruited=recruited
             )
-            design = self.recorder.shelf.get(session.name).record.design
+            design = self.recorder.document_store.get(session.name).record.design
             reply = self._progress(session) | {
                 "session": session.name,
                 "participant": session.given_id,
@@ -108,7 +108,7 @@ class Participants:
                 "display": design.display.model_dump(),
             }
             # The plan is stored as JSON already, and parsing it only to write it again is slow.
-            plan = self.recorder.shelf.stored("plan", session.name)
+            plan = self.recorder.document_store.stored("plan", session.name)
             return b'{"plan":%b,%b' % (plan, json.dumps(reply).encode()[1:])
 
         return Response(await self.site.on_ledger(job), media_type="application/json")
@@ -167,14 +167,14 @@ class Participants:
         self._starts.append((now_s, address))
 
     def _progress(self, session: Session) -> dict[str, Any]:
-        plan = self.recorder.shelf.get(session.name).plan
+        plan = self.recorder.document_store.get(session.name).plan
         progress: dict[str, Any] = {
             "status": session.status,
             "position": session.position,
             "repeat": plan.pages_to_repeat(session.position),
         }
         if session.status == "complete":
-            recruitment = self.site.offer.study.recruitment
+            recruitment = self.site.study_run.study.recruitment
             given_id = quote(session.given_id or "", safe="")
             progress["completion_code"] = recruitment.completion_code
             progress["completion_url"] = recruitment.completion_url.replace("{id}", given_id)

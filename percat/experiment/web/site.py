@@ -11,7 +11,7 @@ from typing import TypeVar
 from jinja2 import Environment, FileSystemLoader
 from starlette.responses import HTMLResponse
 
-from percat.experiment.enrolment import Offer
+from percat.experiment.enrolment import StudyRun
 from percat.experiment.geometry import Geometry
 from percat.experiment.recorder import Recorder
 
@@ -31,7 +31,7 @@ Result = TypeVar("Result")
 class Site:
     """`report` makes a participant's own report, as HTML, from the path of their CSV."""
 
-    offer: Offer
+    study_run: StudyRun
     recorder: Recorder
     geometry: Geometry
     report: Callable[[Path], str] | None = None

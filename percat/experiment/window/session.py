@@ -5,7 +5,7 @@ from contextlib import closing
 from pathlib import Path
 
 from percat.errors import PercatError
-from percat.experiment.enrolment import Offer
+from percat.experiment.enrolment import StudyRun
 from percat.experiment.geometry import Geometry
 from percat.experiment.recorder import Recorder
 from percat.experiment.scoring import Rescue
@@ -17,22 +17,22 @@ from percat.experiment.window.stage import Stage
 
 def run_session(
     recorder: Recorder,
-    offer: Offer,
+    study_run: StudyRun,
     participant: str,
     geometry: Geometry,
     *,
     windowed: bool,
     screen: int,
 ) -> Path:
-    design = offer.study.cells[0].design
+    design = study_run.study.cells[0].design
     full_screen = design.display.full_screen and not windowed
     stage = Stage(design, geometry, full_screen=full_screen, screen=screen)
     with closing(stage.window):
         keys = Keys()
         facts = {"window_width_px": stage.width_px, "window_height_px": stage.height_px}
         display = {**facts, "full_screen": full_screen, **stage.scale.model_dump()}
-        session = recorder.open(offer, participant, display)
-        documents = recorder.shelf.get(session.name)
+        session = recorder.open(study_run, participant, display)
+        documents = recorder.document_store.get(session.name)
         pictures = {item.picture.sha256 for item in documents.items.values() if item.picture}
         stage.dress(documents.record.design, {sha: recorder.image(sha) or b"" for sha in pictures})
         stage.require_room(documents.plan)

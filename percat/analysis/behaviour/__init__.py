@@ -1,0 +1,1 @@
+"""What people did, before any model: accuracy, response times and recognition."""

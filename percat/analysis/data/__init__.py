@@ -1,0 +1,1 @@
+"""Trials, the one form of data inside analysis: where they come from, and their counts."""

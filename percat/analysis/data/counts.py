@@ -1,0 +1,105 @@
+"""Counts of responses, arranged for fitting many groups at once."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
+
+from numpy.typing import NDArray
+
+from percat.analysis.arrays import Array
+from percat.analysis.data.structure import (
+    CLASSIFICATION,
+    RECOGNITION,
+    TASK,
+    CategoryStructure,
+    Space,
+)
+from percat.errors import PercatError
+
+
+class Tally(NamedTuple):
+    """A structure and its (stimuli, responses) counts. In recognition these are old and new."""
+
+    structure: CategoryStructure
+    counts: Array
+
+
+@dataclass(frozen=True)
+class Condition:
+    """Data that share one value of every parameter, such as one task in one condition.
+
+    `tallies` holds a list for each group: several where pooled people met different stimuli, and
+    none where the group has no such data.
+    """
+
+    tallies: Sequence[Sequence[Tally]]
+    labels: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def task(self) -> str:
+        return RECOGNITION if self.labels.get(TASK) == RECOGNITION else CLASSIFICATION
+
+
+@dataclass(frozen=True)
+class Counts:
+    """Each group gets a fit of its own, over all the conditions."""
+
+    space: Space
+    groups: Sequence[str]
+    conditions: Sequence[Condition]
+
+    @classmethod
+    def stacked(cls, datasets: "Sequence[Counts]") -> "Counts":
+        """The groups of datasets that have the same conditions, to be fitted as one batch."""
+        conditions = [
+            replace(same[0], tallies=[own for condition in same for own in condition.tallies])
+            for same in zip(*(data.conditions for data in datasets), strict=True)
+        ]
+        return cls(
+            datasets[0].space, [name for data in datasets for name in data.groups], conditions
+        )
+
+    def tallies(self, group: int) -> Iterator[Tally]:
+        return (tally for condition in self.conditions for tally in condition.tallies[group])
+
+    def take(self, groups: Sequence[int]) -> "Counts":
+        conditions = [
+            replace(p, tallies=[p.tallies[group] for group in groups]) for p in self.conditions
+        ]
+        return Counts(self.space, [self.groups[group] for group in groups], conditions)
+
+    def merged(self, members: Sequence[Sequence[int]], names: Sequence[str]) -> "Counts":
+        """New groups, each pooling some of these. A group listed twice counts twice."""
+        conditions = [
+            replace(
+                p,
+                tallies=[pooled([tally for g in own for tally in p.tallies[g]]) for own in members],
+            )
+            for p in self.conditions
+        ]
+        return Counts(self.space, names, conditions)
+
+    def require_whole_counts(self, method: str) -> None:
+        if any(
+            (b.counts % 1).any()
+            for condition in self.conditions
+            for own in condition.tallies
+            for b in own
+        ):
+            raise PercatError(f"{method} needs whole numbers of trials, and some counts are not.")
+
+    def recounted(self, counts: Callable[[Tally], NDArray[Any]]) -> "Counts":
+        """The same design with other counts."""
+        conditions = [
+            replace(p, tallies=[[Tally(b.structure, counts(b)) for b in own] for own in p.tallies])
+            for p in self.conditions
+        ]
+        return replace(self, conditions=conditions)
+
+
+def pooled(tallies: Sequence[Tally]) -> list[Tally]:
+    """Add up the tallies that have the same structure."""
+    totals: dict[CategoryStructure, Array] = {}
+    for structure, counts in tallies:
+        totals[structure] = totals[structure] + counts if structure in totals else counts
+    return [Tally(*pair) for pair in totals.items()]

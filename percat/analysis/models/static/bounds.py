@@ -1,0 +1,226 @@
+"""Decision bounds with normal noise (Ashby & Gott, 1988; Ashby & Maddox, 1992).
+
+Each is P(first category) = Φ(intercept + slope·x + ...), in the coordinates' own units. Written
+so, with no separate noise parameter, the likelihood has one optimum and no search can miss it.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations, combinations_with_replacement
+
+import numpy as np
+from scipy.special import log_ndtr, ndtri
+
+from percat.analysis.arrays import Array
+from percat.analysis.data.structure import CategoryStructure, Space
+from percat.analysis.models.base import Derivatives, Model, Parameter, Prepared, Values
+from percat.analysis.models.static import decision_rules, similarity
+from percat.errors import PercatError
+
+# An intercept that makes Φ exactly 1.
+_ALWAYS = 40.0
+
+
+def _coefficients(
+    space: Space, dimensions: Sequence[int], elements: tuple[str, ...]
+) -> list[Parameter]:
+    reach = 1 / space.spread[list(dimensions)]
+    offset = 1 + float(np.abs(space.centre[list(dimensions)]) @ reach)
+    return [
+        Parameter("intercept", 0.0, (-offset, offset)),
+        Parameter("slope", 0.0, (-2 * reach, 2 * reach), elements=elements),
+    ]
+
+
+def _ratio(top: Array, bottom: Array) -> Array:
+    return np.asarray(top / np.where(bottom == 0, np.nan, bottom))
+
+
+@dataclass(frozen=True)
+class _Bound(Model):
+    convex = True
+    needs_exemplars = False
+
+    def log_odds(self, values: Values, prepared: Prepared, task: str) -> tuple[Array, Derivatives]:
+        """`prepared` holds, for each parameter but the intercept, the terms that it multiplies."""
+        z = values["intercept"] + sum(
+            similarity.weighted_sum(values[k], prepared[k]) for k in prepared
+        )
+        odds, slope = decision_rules.probit(z[:, None])
+        derivatives: Derivatives = {"intercept": lambda: slope[:, None]}
+        for name, terms in prepared.items():
+            derivatives[name] = lambda terms=terms: (terms * slope)[:, :, None]  # type: ignore[misc]
+        return odds, derivatives
+
+    def adjust_starts(self, values: Values, space: Space) -> Values:
+        """Every start's bound passes through the middle of the stimuli."""
+        centre = self.prepare(CategoryStructure.of(space.centre[None], np.array([-1])), space, {})
+        through = sum(values[name] @ terms for name, terms in centre.items())
+        return {**values, "intercept": -np.asarray(through)}
+
+
+@dataclass(frozen=True)
+class Unidimensional(_Bound):
+    """One criterion on `dimension`, which by default is whichever fits best."""
+
+    name = "unidimensional"
+    nests = "guessing"
+    options = ("dimension",)
+    dimension: str = ""
+
+    def variants(self, space: Space) -> Sequence[Model]:
+        if self.dimension not in ("", *space.dimensions):
+            raise PercatError(
+                f"dimension is {self.dimension}. Use {' or '.join(space.dimensions)}."
+            )
+        return [self] if self.dimension else [replace(self, dimension=d) for d in space.dimensions]
+
+    def _index(self, space: Space) -> int:
+        return space.dimensions.index(self.dimension) if self.dimension else 0
+
+    def parameters(self, space: Space) -> list[Parameter]:
+        self.require_two_categories(space)
+        return _coefficients(space, [self._index(space)], ("",))
+
+    def prepare(
+        self, structure: CategoryStructure, space: Space, fixed: Mapping[str, float]
+    ) -> Prepared:
+        return {"slope": structure.stimuli.T[[self._index(space)]]}
+
+    def embed(self, smaller: Model, values: Values, space: Space) -> Values:
+        return {"intercept": ndtri(values["bias"][:, :1])}
+
+    def describe(self, values: Values, space: Space) -> Mapping[str, Array | str]:
+        intercept, slope = values["intercept"][:, 0], values["slope"][:, 0]
+        noise = _ratio(np.ones(1), np.abs(slope))
+        return {"dimension": self.dimension, "bound": _ratio(-intercept, slope), "noise": noise}
+
+
+@dataclass(frozen=True)
+class Linear(_Bound):
+    """The general linear classifier."""
+
+    name = "linear"
+    nests = "unidimensional"
+
+    def parameters(self, space: Space) -> list[Parameter]:
+        self.require_two_categories(space)
+        return _coefficients(space, range(len(space.dimensions)), space.dimensions)
+
+    def prepare(
+        self, structure: CategoryStructure, space: Space, fixed: Mapping[str, float]
+    ) -> Prepared:
+        return {"slope": structure.stimuli.T}
+
+    def embed(self, smaller: Model, values: Values, space: Space) -> Values:
+        if isinstance(smaller, Unidimensional):
+            return {
+                **values,
+                "slope": values["slope"] * (np.array(space.dimensions) == smaller.dimension),
+            }
+        return values if "slope" in values else Unidimensional().embed(smaller, values, space)
+
+    def describe(self, values: Values, space: Space) -> Mapping[str, Array | str]:
+        return {"noise": _ratio(np.ones(1), np.linalg.norm(values["slope"], axis=1))}
+
+
+@dataclass(frozen=True)
+class Quadratic(Linear):
+    """The general quadratic classifier, with noise that is the same for every stimulus."""
+
+    name = "quadratic"
+    nests = "linear"
+
+    def parameters(self, space: Space) -> list[Parameter]:
+        names = tuple("_".join(pair) for pair in combinations_with_replacement(space.dimensions, 2))
+        reach = np.array([0.5 / (a * b) for a, b in combinations_with_replacement(space.spread, 2)])
+        return [
+            *super().parameters(space),
+            Parameter("curve", 0.0, (-reach, reach), elements=names),
+        ]
+
+    def prepare(
+        self, structure: CategoryStructure, space: Space, fixed: Mapping[str, float]
+    ) -> Prepared:
+        products = [a * b for a, b in combinations_with_replacement(structure.stimuli.T, 2)]
+        return {"slope": structure.stimuli.T, "curve": np.array(products)}
+
+    def adjust_starts(self, values: Values, space: Space) -> Values:
+        return super().adjust_starts({**values, "curve": 0 * values["curve"]}, space)
+
+    def describe(self, values: Values, space: Space) -> Mapping[str, Array | str]:
+        return {}
+
+
+@dataclass(frozen=True)
+class Conjunctive(Model):
+    """P(corner category) = Φ(intercept_1 + slope_1·x) · Φ(intercept_2 + slope_2·y).
+
+    Every pair of dimensions is tried, with either category in the corner.
+    """
+
+    name = "conjunctive"
+    nests = "unidimensional"
+    needs_exemplars = False
+    pair: tuple[int, int] = (0, 1)
+    corner: int = 0
+
+    def n_starts(self, space: Space) -> int:
+        return 4
+
+    def variants(self, space: Space) -> Sequence[Model]:
+        pairs = combinations(range(max(len(space.dimensions), 2)), 2)
+        return [Conjunctive(pair, corner) for pair in pairs for corner in (0, 1)]
+
+    def parameters(self, space: Space) -> list[Parameter]:
+        self.require_two_categories(space)
+        if len(space.dimensions) < 2:
+            raise PercatError("conjunctive needs two dimensions. Use unidimensional.")
+        intercept, slope = _coefficients(space, self.pair, ("1", "2"))
+        return [replace(intercept, elements=slope.elements), slope]
+
+    def adjust_starts(self, values: Values, space: Space) -> Values:
+        """The starts face the four corners in turn."""
+        pair, n = list(self.pair), len(values["slope"])
+        signs = np.array([[1, 1], [-1, -1], [1, -1], [-1, 1]])[np.arange(n) % 4]
+        slope = signs * np.maximum(np.abs(values["slope"]), 0.7 / space.spread[pair])
+        return {**values, "slope": slope, "intercept": 0.55 - slope * space.centre[pair]}
+
+    def prepare(
+        self, structure: CategoryStructure, space: Space, fixed: Mapping[str, float]
+    ) -> Prepared:
+        return {"x": structure.stimuli.T[list(self.pair)]}
+
+    def log_odds(self, values: Values, prepared: Prepared, task: str) -> tuple[Array, Derivatives]:
+        z = values["intercept"][..., None] + values["slope"][..., None] * prepared["x"]
+        passes = log_ndtr(z)
+        # Failing the first test, or passing it and failing the second.
+        outside = np.logaddexp(log_ndtr(-z[:, :1]), passes[:, :1] + log_ndtr(-z[:, 1:]))
+        sign = -1 if self.corner else 1
+        slopes = sign * np.exp(-z * z / 2 - passes - outside) / np.sqrt(2 * np.pi)
+        derivatives: Derivatives = {
+            "intercept": lambda: slopes[:, :, None],
+            "slope": lambda: (slopes * prepared["x"])[:, :, None],
+        }
+        return sign * (passes.sum(axis=1, keepdims=True) - outside), derivatives
+
+    def embed(self, smaller: Model, values: Values, space: Space) -> Values:
+        assert isinstance(smaller, Unidimensional)
+        used = np.array([space.dimensions[d] == smaller.dimension for d in self.pair])
+        sign = -1 if self.corner else 1
+        # If its dimension is not in this pair, the first test takes its intercept alone.
+        first = used if used.any() else np.array([True, False])
+        return {
+            "intercept": np.where(first, sign * values["intercept"] * used.any(), _ALWAYS),
+            "slope": sign * values["slope"] * used,
+        }
+
+    def describe(self, values: Values, space: Space) -> Mapping[str, Array | str]:
+        places = _ratio(-values["intercept"], values["slope"])
+        columns: dict[str, Array | str] = {"corner": space.categories[self.corner]}
+        for i, dimension in enumerate(self.pair):
+            columns |= {
+                f"dimension_{i + 1}": space.dimensions[dimension],
+                f"bound_{i + 1}": places[:, i],
+            }
+        return columns

@@ -1,0 +1,38 @@
+"""The generalized context model (Nosofsky, 1986), with response scaling γ."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from percat.analysis.arrays import Array
+from percat.analysis.data.structure import CategoryStructure, Space
+from percat.analysis.models.base import Derivatives, Model, Parameter, Prepared, Values
+from percat.analysis.models.static import decision_rules, similarity
+
+
+@dataclass(frozen=True)
+class Gcm(Model):
+    """P(k) ∝ bias_k · (Σ_j M_j s_ij)^γ, over the exemplars j of category k."""
+
+    name = "gcm"
+
+    def parameters(self, space: Space) -> list[Parameter]:
+        return [
+            *similarity.similarity_parameters(space),
+            decision_rules.bias_parameter(space),
+            decision_rules.gamma_parameter(),
+            *similarity.strength_parameters(space, free=False),
+        ]
+
+    def n_starts(self, space: Space) -> int:
+        return max(super().n_starts(space), 1 + len(similarity.ignorable(space)))
+
+    def adjust_starts(self, values: Values, space: Space) -> Values:
+        return similarity.ignoring_starts(values, space)
+
+    def prepare(
+        self, structure: CategoryStructure, space: Space, fixed: Mapping[str, float]
+    ) -> Prepared:
+        return similarity.prepare_exemplars(structure, space, fixed)
+
+    def log_odds(self, values: Values, prepared: Prepared, task: str) -> tuple[Array, Derivatives]:
+        return decision_rules.choice_rule(values, *similarity.summed_similarity(values, prepared))

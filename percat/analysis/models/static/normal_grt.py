@@ -1,0 +1,168 @@
+"""Normal general recognition theory (Ashby & Townsend, 1986; Stewart & Chater, 2002)."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+from scipy.special import erfcx
+
+from percat.analysis.arrays import Array
+from percat.analysis.data.structure import CategoryStructure, Space
+from percat.analysis.models.base import Derivatives, Model, Parameter, Prepared, Values
+from percat.analysis.models.static.mixture import moments, noise_parameter
+from percat.errors import PercatError
+
+MAX_DIMENSIONS = 4
+MAX_RAYS = 30_000_000
+_POLAR_NODES = 24
+
+
+@dataclass(frozen=True)
+class NormalGrt(Model):
+    """P(first category) is the chance that stimulus + N(0, σ²I) lands where its density is higher.
+
+    The bound between two normal densities is quadratic, so every line through a stimulus crosses
+    it at two known distances, and the noise that falls beyond them has a closed form. Those
+    distances do not depend on σ. What is left is a smooth integral over the lines' directions.
+    """
+
+    name = "normal-grt"
+
+    def n_starts(self, space: Space) -> int:
+        return 3
+
+    def parameters(self, space: Space) -> list[Parameter]:
+        self.require_two_categories(space)
+        if len(space.dimensions) > MAX_DIMENSIONS:
+            raise PercatError(
+                f"normal-grt takes up to {MAX_DIMENSIONS} dimensions. Use mixture with k=1."
+            )
+        return [noise_parameter(space)]
+
+    def prepare(
+        self, structure: CategoryStructure, space: Space, fixed: Mapping[str, float]
+    ) -> Prepared:
+        points, n_dimensions = structure.stimuli, len(space.dimensions)
+        # The log likelihood ratio at stimulus + u is level + gradient·u + u·curve·u.
+        level, gradient, curve = (
+            np.zeros(len(points)),
+            np.zeros_like(points),
+            np.zeros((n_dimensions,) * 2),
+        )
+        for category, sign in enumerate((-0.5, 0.5)):
+            own = structure.categories == category
+            mean, covariance = moments(
+                structure.exemplars[own], (structure.frequencies * structure.shares)[own]
+            )
+            if np.linalg.eigvalsh(covariance / np.outer(space.spread, space.spread))[0] < 1e-10:
+                raise PercatError(
+                    f"normal-grt needs each category to vary in every direction, and the exemplars "
+                    f"of {space.categories[category]} do not. Use mixture with k=1."
+                )
+            precision = np.linalg.inv(covariance)
+            pull = (points - mean) @ precision
+            level += sign * (np.vecdot(pull, points - mean) + np.linalg.slogdet(covariance)[1])
+            gradient += 2 * sign * pull
+            curve += sign * precision
+        side = np.where(level < 0, -1.0, 1.0)
+        squares, weights = _crossings(
+            np.maximum(np.abs(level), 1e-12), side[:, None] * gradient, side[:, None, None] * curve
+        )
+        nearest = np.where(weights > 0, squares, 1e30).min(axis=1)
+        return {
+            "beyond": np.maximum(squares - nearest[:, None], 0).T,
+            "shares": weights.T,
+            "moments": (weights * squares ** (n_dimensions / 2)).T,
+            "nearest": nearest[None],
+            "side": side[None],
+            "n_dimensions": np.full(len(points), n_dimensions),
+        }
+
+    def log_odds(self, values: Values, prepared: Prepared, task: str) -> tuple[Array, Derivatives]:
+        sigma, n = values["sigma"][..., None], int(prepared["n_dimensions"].flat[0])
+        rate = 1 / (2 * sigma**2)
+        # Everything is relative to the nearest crossing, so far tails do not underflow.
+        least, decay = prepared["nearest"] * rate, prepared["beyond"] * -rate
+        np.exp(np.maximum(decay, -200, out=decay), out=decay)
+
+        def over_lines(terms: Array) -> Array:
+            return np.asarray(np.einsum("brs,brs->bs", decay, terms))[:, None]
+
+        # The chi distribution's tail beyond r, times exp(x), where x = r²/2σ².
+        tails = prepared["shares"]
+        if n != 2:
+            x = least + prepared["beyond"] * rate
+            tails = tails * (
+                1 + x if n == 4 else erfcx(np.sqrt(x)) + (n - 1) * np.sqrt(x / math.pi)
+            )
+        total = np.maximum(over_lines(tails), 1e-250)
+        log_across = np.minimum(np.log(total) - least, -1e-12)
+        within = -np.expm1(log_across)
+
+        def of_sigma() -> Array:
+            growth = over_lines(prepared["moments"]) * rate ** (n / 2)
+            slope = growth * (2 / math.gamma(n / 2) / sigma) / total
+            return np.asarray(-prepared["side"] * slope / within)[:, None]
+
+        return prepared["side"] * (np.log(within) - log_across), {"sigma": of_sigma}
+
+
+@cache
+def _sphere(n_dimensions: int) -> tuple[Array, Array]:
+    """Unit vectors, and weights that sum to 1, for averaging over directions."""
+    if n_dimensions == 1:
+        return np.array([[1.0], [-1.0]]), np.full(2, 0.5)
+    turns = (np.arange(n := 96 // (n_dimensions - 1)) + 0.5) * 2 * np.pi / n
+    circle = np.column_stack([np.cos(turns), np.sin(turns)])
+    if n_dimensions == 2:
+        return circle, np.full(n, 1 / n)
+    heights, weights = np.polynomial.legendre.leggauss(n // 2)
+    rings = [np.column_stack([np.sqrt(1 - z * z) * circle, np.full(n, z)]) for z in heights]
+    return np.concatenate(rings), np.repeat(weights / 2 / n, n)
+
+
+@cache
+def _polar() -> tuple[Array, Array]:
+    """Gauss-Legendre on 0 to 1, after a sine map that smooths a square root at 1."""
+    nodes, weights = np.polynomial.legendre.leggauss(_POLAR_NODES)
+    phi = (nodes + 1) * np.pi / 4
+    return np.sin(phi), weights * np.cos(phi) * np.pi / 4
+
+
+def _crossings(level: Array, gradient: Array, curve: Array) -> tuple[Array, Array]:
+    """For each stimulus: squared distances at which lines meet the bound, and their weights.
+
+    The chance of crossing is Σ weight · P(the noise is longer than the distance). Only lines on
+    which the discriminant is positive meet the bound. They form a cone about the discriminant's
+    main axis, and integrating over just that cone is what makes the quadrature converge fast.
+    """
+    n, size = gradient.shape
+    form = gradient[:, :, None] * gradient[:, None] - 4 * level[:, None, None] * curve
+    if size == 1:
+        lines, weights = np.ones((n, 1, 1)), (form[:, 0] > 0) * 0.5
+    else:
+        (around, around_weights), (nodes, node_weights) = _sphere(size - 1), _polar()
+        if n * len(around) * len(nodes) > MAX_RAYS / 2:
+            raise PercatError(
+                f"normal-grt cannot take {n:,} stimuli in {size} dimensions in one fit. Fit by "
+                "participant, or use mixture with k=1."
+            )
+        strengths, axes = np.linalg.eigh(form)
+        main, others = strengths[:, -1:].clip(0), strengths[:, :-1] @ around.T**2
+        edge = np.arctan2(np.sqrt(main), np.sqrt((-others).clip(0)))[..., None]
+        sines, cosines = np.sin(edge * nodes), np.cos(edge * nodes)
+        local = np.concatenate([sines[..., None] * around[:, None], cosines[..., None]], axis=3)
+        lines = local.reshape(n, -1, size) @ axes.transpose(0, 2, 1)
+        hemisphere = math.sqrt(math.pi) * math.gamma((size - 1) / 2) / math.gamma(size / 2) / 2
+        weights = edge * node_weights * sines ** (size - 2) * around_weights[:, None]
+        weights = weights.reshape(n, -1) / (2 * hemisphere)
+    a, b = np.vecdot(lines @ curve, lines), np.abs(lines @ gradient[..., None])[..., 0]
+    half = (b + np.sqrt((b * b - 4 * a * level[:, None]).clip(0))) / 2 + 1e-40
+    near, far = level[:, None] / half, half / (np.abs(a) + 1e-40)
+    # Where the curve opens upward the other side lies between the roots, and otherwise beyond both.
+    squares = np.concatenate([near, far], axis=1) ** 2
+    return np.minimum(squares, 1e30), np.concatenate(
+        [weights, np.where(a > 0, -weights, weights)], axis=1
+    )

@@ -1,0 +1,95 @@
+"""The prototype model (Reed, 1972; Nosofsky, 1991, Appendix C)."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from percat.analysis.arrays import Array
+from percat.analysis.data.structure import (
+    CLASSIFICATION,
+    RECOGNITION,
+    TASK,
+    CategoryStructure,
+    Space,
+)
+from percat.analysis.models.base import Derivatives, Model, Parameter, Prepared, Values
+from percat.analysis.models.static import decision_rules, similarity
+from percat.errors import PercatError
+
+
+@dataclass(frozen=True)
+class Prototype(Model):
+    """Similarity to each category's mean, in which frequent exemplars count `strength` times.
+
+    `rule` is "choice", as in the GCM, or "criterion", as in the context model.
+    """
+
+    name = "prototype"
+    options = ("rule",)
+    rule: str = "choice"
+
+    def __post_init__(self) -> None:
+        if self.rule not in ("choice", "criterion"):
+            raise PercatError(f"rule is {self.rule}. Use choice or criterion.")
+
+    @property
+    def tasks(self) -> tuple[str, ...]:
+        return (CLASSIFICATION,) if self.rule == "choice" else (CLASSIFICATION, RECOGNITION)
+
+    def parameters(self, space: Space) -> list[Parameter]:
+        if self.rule == "choice":
+            deciding = [decision_rules.bias_parameter(space), decision_rules.gamma_parameter()]
+        else:
+            self.require_two_categories(space)
+            deciding = decision_rules.criterion_parameters(2)
+        return [
+            *similarity.similarity_parameters(space, by=(TASK,)),
+            *deciding,
+            *similarity.strength_parameters(space, free=self.rule == "criterion"),
+        ]
+
+    def adjust_starts(self, values: Values, space: Space) -> Values:
+        return decision_rules.centre_old_criterion(
+            similarity.ignoring_starts(values, space), space, 2
+        )
+
+    def prepare(
+        self, structure: CategoryStructure, space: Space, fixed: Mapping[str, float]
+    ) -> Prepared:
+        member = structure.categories == np.arange(len(space.categories))[:, None]
+        weights = member * structure.shares
+        sizes = weights.sum(axis=1, keepdims=True)
+        means = weights @ structure.exemplars / sizes
+        differences = similarity.offsets(structure.stimuli, means[:, None], space)
+        if not space.frequencies:
+            return similarity.prepare_gaps(differences, fixed)
+        # Extra strength on one frequency's exemplars pulls the mean toward them.
+        levels = structure.frequencies == np.array(space.frequencies)[:, None, None]
+        masses = levels * weights / sizes
+        pulls = masses @ structure.exemplars - masses.sum(axis=2, keepdims=True) * means
+        return {
+            "differences": differences,
+            "masses": similarity.for_each_stimulus(masses.sum(axis=2)[:, None, :, None], structure),
+            "pulls": similarity.for_each_stimulus(pulls.transpose(0, 2, 1)[..., None], structure),
+        }
+
+    def log_odds(self, values: Values, prepared: Prepared, task: str) -> tuple[Array, Derivatives]:
+        moves = {}
+        if "pulls" in prepared:
+            extra, masses, pulls = values["strength"] - 1, prepared["masses"], prepared["pulls"]
+            mass = 1 + similarity.weighted_sum(extra, masses)
+            shift = similarity.weighted_sum(extra, pulls) / mass
+            prepared, moves["strength"] = similarity.moved_gaps(
+                values,
+                prepared["differences"] - shift,
+                lambda: [
+                    (shift * masses[:, p] - pulls[:, p]) / mass for p in range(extra.shape[1])
+                ],
+            )
+        separation = similarity.Separation(values, prepared)
+        evidence = -separation.amount[:, :, 0]
+        inner = separation.derivatives(np.ones(1), np.ones((1, 1, 1)), moves)
+        if self.rule == "choice":
+            return decision_rules.choice_rule(values, evidence, inner)
+        return decision_rules.criterion_rule(values, evidence, inner, np.array(2.0), task)

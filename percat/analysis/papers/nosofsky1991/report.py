@@ -1,0 +1,297 @@
+"""The Results section of Nosofsky (1991), written from any samples."""
+
+from collections.abc import Callable
+from functools import partial
+
+import pandas as pd
+
+from percat.analysis.behaviour.recognition import roc
+from percat.analysis.data.structure import CLASSIFICATION, RECOGNITION
+from percat.analysis.papers.nosofsky1991 import fits as models
+from percat.analysis.papers.nosofsky1991.results import RecognitionResults
+from percat.analysis.papers.nosofsky1991.samples import TASKS
+from percat.analysis.reports import charts
+from percat.analysis.reports.report import Report
+from percat.analysis.statistics import apa
+from percat.analysis.statistics.tests import TTest
+
+Heading = Callable[[str], None]
+_FEW_ANSWERS = 20
+
+
+def add_recognition(
+    report: Report, results: RecognitionResults, heading: Heading, fits_name: str = "fits"
+) -> None:
+    heading("Classification and recognition")
+    _add_predictions(report, results)
+    _add_confidence(report, results)
+    heading("Model comparison")
+    _add_comparison(report, results, fits_name)
+    heading("Attention")
+    _add_attention(report, results)
+    _add_exploratory(report, results)
+    if results.design.factors:
+        heading("Frequency")
+        _add_frequency(report, results)
+
+
+def _variance(results: RecognitionResults, group: str, model: str) -> list[str]:
+    rows = [panel.row() for panel in models.task_fits(results.fits[group][model])]
+    return [f"{apa.number(row['percent_variance'], 1)}%" for row in rows]
+
+
+def _add_predictions(report: Report, results: RecognitionResults) -> None:
+    table = results.responses()
+    first = results.design.parts[0].label(results.samples[0].categories[0])
+    for sample in results.samples:
+        sorting, recognizing = _variance(results, sample.name, models.CONTEXT)
+        report.say(
+            f"For {sample.name}, the context model accounts for {sorting} of the variance in "
+            f"classification and {recognizing} in recognition. The prototype model accounts for "
+            f"{' and '.join(_variance(results, sample.name, models.PROTOTYPE))}."
+        )
+    if (fewest := table.loc[table["n"] > 0, "n"].min()) < _FEW_ANSWERS:
+        report.say(
+            f"Some proportions rest on only {apa.counted(fewest, 'answer')}, against 80 or 160 in "
+            "the paper, so much of their variance is noise and the estimates are rough."
+        )
+    report.figure(
+        "observed_predicted",
+        partial(
+            charts.scatter,
+            table.dropna(),
+            models.CONTEXT,
+            "observed",
+            ("Predicted", "Observed"),
+            series="task",
+            panel="group",
+            columns=2 if len(results.samples) == 4 else 3,
+        ),
+        f"Each point is one stimulus's probability of a {first} or an Old answer. The nearer the "
+        "points lie to the diagonal, the better the context model fits.",
+    )
+    wide = table.assign(
+        task=table["task"].map({CLASSIFICATION: f"P({first})", RECOGNITION: "P(old)"})
+    )
+    cells = [
+        f"{apa.proportion(seen, 3) if seen == seen else '–'} ({apa.proportion(fitted, 3)})"
+        for seen, fitted in zip(wide["observed"], wide[models.CONTEXT], strict=True)
+    ]
+    shown = wide.assign(cell=cells, column=wide["group"] + ": " + wide["task"]).pivot_table(
+        "cell", "stimulus", "column", aggfunc="first", sort=False
+    )
+    caption = "Observed probabilities, with the context model's predictions in brackets."
+    report.table("responses", table, caption, shown.reset_index())
+
+
+def _add_confidence(report: Report, results: RecognitionResults) -> None:
+    table = results.confidence()
+    report.keep("confidence_recognition", table)
+    correlations = table.groupby("group", sort=False)["r"].first()
+    report.figure(
+        "confidence_recognition",
+        partial(
+            charts.scatter,
+            table.dropna(subset=["confidence", "p_old"]),
+            "confidence",
+            "p_old",
+            ("Classification confidence", "P(old)"),
+            panel="group",
+            diagonal=False,
+            columns=4,
+        ),
+        "If people called a stimulus old because they were sure of its category, these points "
+        "would rise together. Confidence is twice the distance of the classification probability "
+        "from .5. "
+        + "; ".join(f"{group}: r = {apa.proportion(r)}" for group, r in correlations.items())
+        + ".",
+    )
+
+
+def _add_comparison(report: Report, results: RecognitionResults, fits_name: str) -> None:
+    table = results.fit_table()
+    table.insert(7, "delta_aic", table["aic"] - table.groupby("group")["aic"].transform("min"))
+    main = table[table["model"].isin([models.CONTEXT, models.SHARED_WEIGHTS, models.PROTOTYPE])]
+    main = main.assign(behind=main["aic"] - main.groupby("group")["aic"].transform("min"))
+    best = main.loc[main.groupby("group", sort=False)["aic"].idxmin()]
+    report.figure(
+        "model_comparison",
+        partial(charts.bars, main, "group", "behind", "AIC above the best", series="model"),
+        "Shorter is better, and the best of the three models has no bar. The restricted context "
+        "model has one set of attention weights for both tasks. The best is "
+        + "; ".join(f"{row.model} for {row.group}" for row in best.itertuples())
+        + ".",
+    )
+    columns = ["group", "model", "n_parameters", "neg_log_likelihood", "aic", "bic", "warnings"]
+    caption = (
+        "Every fit. Here −ln L is summed over trials. The file has estimates and standard errors."
+    )
+    report.table(fits_name, table, caption, columns, fold=False)
+    dimensions = ", ".join(
+        f"w{m} {name}" for m, name in enumerate(results.samples[0].stimuli.space, 1)
+    )
+    parameters = results.parameter_table()
+    report.table(
+        "parameters",
+        parameters,
+        f"Estimates by task ({dimensions.replace('_', ' ')}). The criterion is b in classification "
+        "and x_c in recognition. Here −ln L includes the binomial coefficients, as the paper's "
+        "does.",
+        parameters.drop(columns=["sse"]),
+    )
+    tests = results.tests()
+    tests["result"] = [
+        apa.chi_square(*row) if row[1] > 0 else "no test: the data do not bear on it"
+        for row in tests[["chi_square", "df", "n_trials", "p"]].itertuples(index=False)
+    ]
+    report.table(
+        "likelihood_ratio_tests",
+        tests,
+        "Likelihood-ratio tests, in which a small p supports the claim. Like the paper's, they "
+        "treat pooled trials as independent, so where people differ the p values are too small.",
+        tests.sort_values("claim", kind="stable")[["claim", "group", "result"]],
+        fold=False,
+    )
+
+
+def _add_attention(report: Report, results: RecognitionResults) -> None:
+    weights, performance = results.attention
+    report.keep("attention_weights", weights)
+    long = weights.melt(
+        ["group", "task", "dimension", "se"], var_name="weights", value_name="weight"
+    )
+    long.loc[long["weights"] == "ideal", "se"] = 0
+    long["panel"] = long["group"] + ", " + long["task"]
+    first = weights[weights["group"] == weights["group"].iloc[0]].fillna(0)
+    most = first.loc[first.groupby("task")["fitted"].idxmax()].set_index("task")["dimension"]
+    report.figure(
+        "attention_weights",
+        partial(
+            charts.bars,
+            long,
+            "dimension",
+            "weight",
+            "Attention weight",
+            series="weights",
+            panel="panel",
+            error="se",
+            y_limits=(0, 1),
+        ),
+        f"In {first['group'].iloc[0]}, most attention went to "
+        f"{most[CLASSIFICATION].replace('_', ' ')} for classification and to "
+        f"{most[RECOGNITION].replace('_', ' ')} for recognition. Ideal weights are those with "
+        "which the fitted model would do best. Bars are standard errors.",
+    )
+    report.table(
+        "ideal_observer",
+        performance,
+        "How well the fitted model does with the other task's weights, its own, and the ideal "
+        "ones: proportion correct for classification, and hits minus false alarms for recognition.",
+    )
+
+
+def _add_exploratory(report: Report, results: RecognitionResults) -> None:
+    for sample in results.samples:
+        fits = results.fits[sample.name]
+        sentences = []
+        if added := fits.get(models.CONFIGURAL_ADDED):
+            shares = [apa.proportion(added.named(panel)["w"][-1]) for panel in range(len(TASKS))]
+            cost = (
+                fits[models.CONFIGURAL_INSTEAD].neg_log_likelihood
+                - fits[models.CONTEXT].neg_log_likelihood
+            )
+            sentences.append(
+                f"As a fifth dimension, eye-to-nose distance gets weights of {shares[0]} in "
+                f"classification and {shares[1]} in recognition. In place of eye height and nose "
+                f"length it {'raises' if cost[0] > 0 else 'lowers'} −ln L by {abs(cost[0]):.1f}."
+            )
+        if attentive := fits.get(models.VALUE_SPECIFIC):
+            plain = models.SEPARATE_STRENGTHS if sample.frequent else models.CONTEXT
+            sentences.append(
+                f"With value-specific attention (v = {apa.number(attentive.named(0)['v'][0], 3)}), "
+                f"the variance accounted for in classification goes from "
+                f"{_variance(results, sample.name, plain)[0]} ({plain}) to "
+                f"{_variance(results, sample.name, models.VALUE_SPECIFIC)[0]}."
+            )
+        if sentences:
+            report.say(f"{sample.name}.", *sentences)
+
+
+def _add_frequency(report: Report, results: RecognitionResults) -> None:
+    if not results.pairs:
+        why = "It needs one condition with equal frequencies and one with a frequent exemplar."
+        report.cannot("the effect of frequency", why)
+        return
+    found = results.differences()
+    tests = pd.DataFrame([row for _, rows in found for row in rows])
+    report.keep("difference_tests", tests)
+    limit = results.design.analysis.neighbours_within
+    rule = (
+        f"lie within {limit:g} of it under the equal-frequency condition's weights"
+        if limit
+        else "differ from it on one physical dimension"
+    )
+    report.say(
+        f"The critical stimuli are the frequent exemplar and those that {rule}. The t tests are "
+        "two-sided, with stimuli as the units.",
+        "Their p values come from shuffling people between the conditions, since the t "
+        "distribution "
+        "makes them too small." * bool((tests["p_from"] == "permutation").all()),
+    )
+    for table, rows in found:
+        raw, in_z = (
+            f"{apa.number(row['critical'], 3)} for them and {apa.number(row['other'], 3)} for the "
+            f"others, {TTest(row['t'], row['df'], row['p'])}"
+            for row in rows
+        )
+        critical = ", ".join(table.loc[table["critical"], "stimulus"])
+        report.say(
+            f"In {table['task'].iloc[0]} they are {critical}. The mean change in "
+            f"{table['condition'].iloc[0]} was {raw}. In z scores it was {in_z}."
+        )
+    table = pd.concat([table for table, _ in found], ignore_index=True)
+    report.keep("difference_scores", table)
+    drawn = table.dropna().sort_values("critical", kind="stable")
+    report.figure(
+        "frequency",
+        partial(
+            charts.scatter,
+            drawn.assign(
+                stimuli=drawn["critical"].map({True: "critical", False: "other"}),
+                panel=drawn["condition"] + ", " + drawn["task"],
+            ),
+            "p_baseline",
+            "p_frequent",
+            ("With equal frequencies", "With a frequent exemplar"),
+            series="stimuli",
+            panel="panel",
+            columns=2,
+        ),
+        "Response probabilities in the two conditions. The exemplar model expects the critical "
+        "stimuli to lie furthest from the diagonal.",
+    )
+
+
+def add_roc(report: Report, trials: pd.DataFrame) -> None:
+    report.heading("Recognition confidence")
+    if (table := roc(trials)).empty:
+        report.cannot("the ROC", "It needs confidence ratings of both old and new stimuli.")
+        return
+    report.keep("roc", table)
+    areas = table.groupby("condition", sort=False)["area"].first()
+    report.figure(
+        "roc",
+        partial(
+            charts.scatter,
+            table,
+            "false_alarms",
+            "hits",
+            ("False-alarm rate", "Hit rate"),
+            series="condition",
+            joined=True,
+        ),
+        "The further a curve bows above the diagonal, the better people told old from new. The "
+        "area under it, where .50 is chance, is "
+        + "; ".join(f"{apa.proportion(area)} in {name}" for name, area in areas.items())
+        + ".",
+    )

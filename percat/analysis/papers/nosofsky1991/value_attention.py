@@ -1,0 +1,51 @@
+"""The context model with value-specific attention (Nosofsky, 1991, Appendix D)."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from percat.analysis.arrays import Array
+from percat.analysis.data.structure import CLASSIFICATION, CategoryStructure, Space
+from percat.analysis.models.base import Derivatives, Parameter, Prepared, Values
+from percat.analysis.models.static import similarity
+from percat.analysis.models.static.context import Context
+
+
+@dataclass(frozen=True)
+class ValueAttention(Context):
+    """In classification, stimuli with an attended value move outward by v on that dimension.
+
+    `directions` gives, for each stimulus's coordinates, +1, -1 or 0 on each dimension.
+    """
+
+    name = "value-specific attention"
+    directions: Mapping[tuple[float, ...], Array] = field(default_factory=dict)
+
+    def parameters(self, space: Space) -> list[Parameter]:
+        v = Parameter("v", 0.0, (0.0, space.scale), tasks=(CLASSIFICATION,))
+        return [*super().parameters(space), v]
+
+    def prepare(
+        self, structure: CategoryStructure, space: Space, fixed: Mapping[str, float]
+    ) -> Prepared:
+        def directions(points: Array) -> Array:
+            return np.array([self.directions[tuple(point)] for point in points.tolist()])
+
+        grid, _ = similarity.by_category(structure.categories, len(space.categories))
+        return {
+            **super().prepare(structure, space, fixed),
+            "differences": similarity.offsets(structure.stimuli, structure.exemplars[grid], space),
+            "pushes": similarity.offsets(
+                directions(structure.stimuli), directions(structure.exemplars)[grid], space
+            ),
+        }
+
+    def evidence(self, values: Values, prepared: Prepared) -> tuple[Array, Derivatives]:
+        if "v" not in values:
+            return super().evidence(values, prepared)
+        pushes = prepared["pushes"]
+        differences = prepared["differences"] + values["v"][..., None, None, None] * pushes
+        gaps, move = similarity.moved_gaps(values, differences, lambda: [pushes])
+        kept = {name: array for name, array in prepared.items() if name != "powers"}
+        return similarity.summed_similarity(values, kept | gaps, {"v": move})

@@ -1,1 +1,0 @@
-"""Anyone's tables of trials, counts or ratings, turned into what the analyses take."""

@@ -1,0 +1,48 @@
+"""Turn a data folder into a report."""
+
+import pandas as pd
+
+from percat.analysis.data.session_files import find_sessions, select
+from percat.analysis.reports.report import Report, Results
+from percat.analysis.reports.study import study_report
+from percat.commands import DATA, PathLike
+from percat.output import output_folder
+from percat.tables import Source
+
+
+def analyze(
+    data: PathLike = DATA,
+    *,
+    out: PathLike | None = None,
+    study: str | None = None,
+    pool: bool = False,
+    coordinates: "Source | None" = None,
+    plot_all: bool = False,
+) -> Results:
+    """Analyse the sessions in a folder and its subfolders.
+
+    Each study, and each version of a study's design, gets a report of its own in a subfolder of
+    `out`. `study` picks one study, and `pool` analyses its versions together. `coordinates` is a
+    scaling solution, such as a similarity study's coordinates.csv, for the models to use.
+    """
+    sessions = find_sessions(data, study)
+    folder = output_folder(out)
+    reports = {
+        own.name: study_report(own, coordinates, everyone=plot_all)
+        for own in select(sessions, pool=pool)
+    }
+    settings = {"data": str(data), "study": study, "pool": pool}
+    if len(reports) == 1:
+        return next(iter(reports.values())).finish(folder, settings)
+    index = Report("Several designs, analysed apart")
+    index.say(
+        "These sessions come from different studies, kinds of session, or versions of a study file "
+        "that changed while it ran, so they are not pooled. If a change does not matter, as with a "
+        "corrected typing error, add --pool."
+    )
+    tables: dict[str, pd.DataFrame] = {}
+    for name, report in reports.items():
+        report.finish(output_folder(folder.path / name if folder else None))
+        index.link(f"{name}: {report.title}. {report.banner}", f"{name}/report.html")
+        tables |= {f"{name}/{table}": frame for table, frame in report.tables.items()}
+    return Results(tables, settings, index.finish(folder).report)

@@ -1,0 +1,43 @@
+"""Print a participant's booklet."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from percat.commands import DATA, PathLike
+from percat.errors import PercatError
+from percat.experiment import booklet as paper
+from percat.experiment.enrolment import PAPER, StudyRun, find
+from percat.experiment.recorder import Recorder
+from percat.output import OutputFolder
+from percat.stimuli.painting import A4_MM, Painter
+from percat.study import load_study
+
+
+def run_on_paper(study: PathLike, pilot: bool, cell: Mapping[str, str]) -> StudyRun:
+    loaded = load_study(study)
+    return StudyRun(
+        loaded, "pilot" if pilot else "real", PAPER, pinned={**cell, **paper.paper_levels(loaded)}
+    )
+
+
+def booklet(
+    study: PathLike,
+    participant: str,
+    *,
+    out: PathLike,
+    data: PathLike = DATA,
+    pilot: bool = False,
+    cell: Mapping[str, str] | None = None,
+) -> Path:
+    """Assign a cell and write the participant's A4 booklet. Asking again gives the same one."""
+    study_run, folder = run_on_paper(study, pilot, cell or {}), OutputFolder(out)
+    with Recorder(data) as recorder:
+        session = find(recorder.ledger, study_run, participant) or recorder.open(
+            study_run, participant, {}
+        )
+        if session.presenter != PAPER:
+            raise PercatError(f"{participant} has a session on a computer. Choose another ID.")
+        pages = paper.pages(recorder.document_store.get(session.name), session.participant)
+        name = recorder.files.path(session, "_booklet.pdf").name
+    # Not in a `with`, which would clear out other people's booklets.
+    return folder.write(name, Painter(study_run.study.images).pdf(pages, A4_MM))

@@ -1,0 +1,56 @@
+"""Validate a study file, and describe its sessions."""
+
+from dataclasses import dataclass
+
+from percat.commands import PathLike
+from percat.experiment.plan import Checkpoint, Plan, Trial
+from percat.experiment.planning import make_plan
+from percat.study import load_study
+
+# For the estimate of a session's length.
+ANSWER_S, RATING_S, WORDS_PER_S = 1.2, 2.5, 3.0
+
+
+@dataclass(frozen=True)
+class CellSummary:
+    """`trials` is by phase, and is the most that can be run if training ends at a criterion."""
+
+    cell: str
+    trials: dict[str, int]
+    minutes: float
+    width_mm: float
+    height_mm: float
+
+
+def check(study: PathLike) -> list[CellSummary]:
+    """Validate a study, and describe a session in each of its cells."""
+    summaries = []
+    for cell in load_study(study).cells:
+        plan = make_plan(cell.design, cell.stimuli(0), seed=0)
+        trials: dict[str, int] = {}
+        for step in plan.steps:
+            if isinstance(step, Trial) and step.kind == "trial":
+                trials[step.phase] = trials.get(step.phase, 0) + 1
+        width_mm = max(script.width_mm for script in plan.scripts.values())
+        height_mm = max(script.height_mm for script in plan.scripts.values())
+        summaries.append(
+            CellSummary(cell.name, trials, _duration_s(plan) / 60, width_mm, height_mm)
+        )
+    return summaries
+
+
+def _duration_s(plan: Plan) -> float:
+    total_s = 0.0
+    for step in plan.steps:
+        if isinstance(step, Trial):
+            script = plan.scripts[step.script]
+            name: str | None = script.first
+            while name:
+                screen = script.screens[name]
+                answer_s = RATING_S if len(step.show) == 2 else ANSWER_S
+                timed_s = (screen.duration_ms or 0) / 1000
+                total_s += max(answer_s, timed_s * screen.hold) if screen.question else timed_s
+                name = screen.after(screen.choices[0].key if screen.choices else None)
+        elif not isinstance(step, Checkpoint):
+            total_s += ANSWER_S + len(step.text.split()) / WORDS_PER_S
+    return total_s

@@ -1,0 +1,60 @@
+"""Plan a study by simulation."""
+
+from collections.abc import Mapping, Sequence
+
+from percat.analysis.models import Model
+from percat.analysis.reports.recovery import recovery_report
+from percat.analysis.reports.report import Results
+from percat.analysis.simulation import recovery
+from percat.commands import PathLike, several
+from percat.errors import PercatError
+from percat.output import output_folder
+from percat.parallel import Workers
+from percat.study import load_study
+
+MAX_PEOPLE, MAX_SIZE = 100_000, 5_000
+
+
+def recover(
+    study: PathLike,
+    model: str | Model | Sequence[str | Model],
+    *,
+    n: int = 200,
+    sizes: Sequence[int] = (5, 10, 20, 40, 80),
+    set: Mapping[str, float | str] | None = None,
+    spread: float = 0.3,
+    seed: int = 0,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    out: PathLike | None = None,
+) -> Results:
+    """Simulate `n` people under each model, and fit every model to each.
+
+    Parameters
+    ----------
+    sizes
+        The numbers of participants to give power for.
+    spread
+        How much people differ: the SD of the log of each positive parameter.
+    """
+    if not (
+        2 <= n <= MAX_PEOPLE
+        and sizes
+        and all(2 <= size <= MAX_SIZE for size in sizes)
+        and 0 <= spread <= 3
+    ):
+        raise PercatError(
+            f"Use -n from 2 to {MAX_PEOPLE:,}, --sizes from 2 to {MAX_SIZE:,} and --spread from 0 "
+            "to 3."
+        )
+    loaded, pool, folder = load_study(study), Workers(workers, scheduler), output_folder(out)
+    found = recovery.recover(loaded, several(model), set or {}, n, spread, seed, pool)
+    settings = {
+        "study": loaded.name,
+        "models": found.models,
+        "n": n,
+        "set": set,
+        "spread": spread,
+        "seed": seed,
+    }
+    return recovery_report(loaded.name, found, sorted(sizes), spread, seed).finish(folder, settings)
