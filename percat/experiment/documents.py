@@ -6,7 +6,7 @@ from functools import cached_property
 
 from percat.experiment.ledger import Ledger
 from percat.experiment.plan import PLAN, Plan
-from percat.records import SessionRecord, header
+from percat.records import SessionRecord, header, read_record
 from percat.study import Item
 
 _KEPT = 1024
@@ -43,7 +43,7 @@ class DocumentStore:
     def get(self, name: str) -> Documents:
         documents = self._parsed.pop(name, None) or Documents(
             PLAN.validate_json(self.stored("plan", name)),
-            SessionRecord.model_validate_json(self.stored("record", name)),
+            read_record(self.stored("record", name)),
         )
         self._keep(name, documents)
         return documents

@@ -148,6 +148,8 @@ def enrol(
         percat_version=__version__,
         study=study.name,
         fingerprint=study.fingerprint,
+        earlier_fingerprints=study.earlier_fingerprints,
+        cell_fingerprints=study.cell_fingerprints,
         session=name,
         participant=name,
         kind=study_run.kind,

@@ -13,6 +13,7 @@ from pydantic import (
 )
 
 from percat.errors import suggest
+from percat.migrations import with_current_names
 from percat.tables.table import MISSING
 
 # Physical keys by their US labels, with each one's place from left to right.
@@ -72,8 +73,11 @@ class Section(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _refuse_unknown_keys(cls, values: Any) -> Any:
-        for key in values if isinstance(values, dict) else ():
+    def _known_keys(cls, values: Any) -> Any:
+        if not isinstance(values, dict):
+            return values
+        values = with_current_names(cls.__name__, values)
+        for key in values:
             if key not in cls.model_fields:
                 raise ValueError(f"unknown key {key}. {suggest(key, cls.model_fields)}")
         return values

@@ -55,22 +55,23 @@ class StimulusSet:
     def in_space(self, coordinates: Mapping[str, Sequence[float]]) -> "StimulusSet":
         """With other dimensions for the models, each given as a coordinate for every item."""
         space = {name: f"{name} coordinate" for name in coordinates}
-        items = [
-            replace(item, values=item.values | {space[k]: own[i] for k, own in coordinates.items()})
-            for i, item in enumerate(self.items)
-        ]
+        items = []
+        for row, item in enumerate(self.items):
+            point = {space[name]: column[row] for name, column in coordinates.items()}
+            items.append(replace(item, values=item.values | point))
         return replace(self, items=items, space=space, periods={})
 
     def shown_in(self, phase: Phase) -> list[Item]:
         """One block's stimuli, with repeats."""
-        learning = phase.name in ("training", "practice") and not phase.pairs
         shown: list[Item] = []
-        for word in phase.show or ["trained" if learning else "all"]:
+        for word in phase.shown:
             shown += self._called(word)
         if phase.pairs:
             # Two names for one picture would be rated twice with everything else.
             return _distinct(shown, self.dimensions)
-        return [item for item in shown for _ in range(max(item.frequency, 1) if learning else 1)]
+        if phase.teaches:
+            return [item for item in shown for _ in range(max(item.frequency, 1))]
+        return shown
 
     def _called(self, word: str) -> list[Item]:
         groups = {

@@ -69,8 +69,9 @@ def listed_items(part: Part, folder: Folder) -> list[Item]:
             "and check stimuli.where."
         )
     names = _names(table)
-    for name in stimuli.frequencies.keys() - set(names):
-        raise PercatError(f"stimuli.frequencies: {name} is no stimulus. {suggest(name, names)}")
+    if unknown := sorted(stimuli.frequencies.keys() - set(names)):
+        remedy = suggest(unknown[0], names)
+        raise PercatError(f"stimuli.frequencies: {unknown[0]} is no stimulus. {remedy}")
     columns = [*dimensions_of(stimuli), *stimuli.coordinates.values()]
     values = {column: table.filled_numbers(column).tolist() for column in columns}
     categories = _categories(part, table, names)
@@ -80,16 +81,16 @@ def listed_items(part: Part, folder: Folder) -> list[Item]:
     images = table.labels(IMAGE).each() if stimuli.kind == IMAGE else None
     items = []
     for row, name in enumerate(names):
-        own = {column: values[column][row] for column in columns}
+        point = {column: values[column][row] for column in columns}
         frequency = stimuli.frequencies.get(name, frequencies[row])
         if frequency and not categories[row]:
             table.refuse(row, "stimulus", f"{name} has a frequency but no category. Give it one.")
         if frequency is None:
             frequency = 1 if categories[row] else 0
         picture = _picture(table, row, images[row], folder) if images else None
-        if not picture and not drawable(stimuli, own):
+        if not picture and not drawable(stimuli, point):
             table.refuse(row, "stimulus", f"{name} has a size of 0 or less. Check its values.")
-        items.append(Item(name, own, categories[row], frequency, roles[row], sets[row], picture))
+        items.append(Item(name, point, categories[row], frequency, roles[row], sets[row], picture))
     return items
 
 

@@ -1,6 +1,5 @@
 """Find, read and check a study file."""
 
-import hashlib
 import math
 import os
 import re
@@ -8,6 +7,7 @@ import tomllib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -18,6 +18,7 @@ from percat.errors import PercatError, listed, suggest
 from percat.study import checks
 from percat.study.drawn import drawn_items
 from percat.study.fields import Section
+from percat.study.fingerprints import cell_fingerprint, format_1_fingerprint, study_fingerprint
 from percat.study.items import Item, StimulusSet, stimulus_set
 from percat.study.listed import Folder, listed_items
 from percat.study.resolving import resolve, validate
@@ -26,7 +27,6 @@ from percat.tables.reading import decode
 
 BUILTIN_FOLDER = Path(__file__).parent / "builtin"
 MAX_FILE_BYTES = 2_000_000
-_UNSEEN = {"title", "citation", "analysis"}
 
 
 @dataclass(frozen=True)
@@ -52,16 +52,27 @@ class Cell:
 
 @dataclass(frozen=True)
 class Study:
-    """`fingerprint` changes with anything that a participant would see."""
-
     name: str
     path: Path
     cells: list[Cell]
     images: dict[str, bytes]
     files: list[str]
-    fingerprint: str
     recruitment: Recruitment
     simulation: Simulation
+
+    @cached_property
+    def cell_fingerprints(self) -> list[str]:
+        return [cell_fingerprint(cell.levels, cell.design, cell.listed) for cell in self.cells]
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Changes with anything that a participant would see, but for the debrief."""
+        return study_fingerprint(self.cell_fingerprints)
+
+    @cached_property
+    def earlier_fingerprints(self) -> list[str]:
+        """What earlier formats call this design."""
+        return [format_1_fingerprint((cell.design, cell.listed) for cell in self.cells)]
 
     def cells_with(self, levels: Mapping[str, str]) -> list[Cell]:
         design = self.cells[0].design
@@ -114,7 +125,6 @@ def load_study(study: str | os.PathLike[str]) -> Study:
         cells=cells,
         images=folder.images,
         files=sorted(folder.used),
-        fingerprint=_fingerprint(cells),
         recruitment=files[0].recruitment,
         simulation=files[0].simulation,
     )
@@ -181,12 +191,3 @@ def _cell(file: StudyFile, levels: dict[str, str], folder: Folder) -> Cell:
     fields: dict[str, Any] = {key: getattr(file, key) for key in Design.model_fields}
     fields["parts"] = parts
     return Cell(levels, Design.model_construct(**fields), items)
-
-
-def _fingerprint(cells: list[Cell]) -> str:
-    digest = hashlib.sha256()
-    for cell in cells:
-        # Leaving defaults out keeps the fingerprint steady when a later version adds a key.
-        design = cell.design.model_dump_json(exclude_defaults=True, exclude=_UNSEEN)
-        digest.update(f"{design}{cell.listed}".encode())
-    return digest.hexdigest()[:8]

@@ -7,6 +7,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from percat.errors import PercatError, suggest
+from percat.migrations import migrate_study_file
 from percat.study.schema import StudyFile
 
 _PART_KEYS = ("stimuli", "categories", "phases")
@@ -38,6 +39,7 @@ def resolve(
     parts = chosen.get("parts", [{"name": "main"}])
     if isinstance(parts, list):
         chosen["parts"] = [_merge(shared, part) for part in parts]
+    migrate_study_file(chosen)
     return validate(StudyFile, chosen, has_parts="parts" in raw)
 
 
@@ -68,18 +70,18 @@ def _choose(
     factor = str(value["by"])
     if factor not in factors:
         raise PercatError(f"{_place(path)}: by names no factor. {suggest(factor, factors)}")
-    for level in value.keys() - {"by", *factors[factor]}:
-        remedy = suggest(level, factors[factor])
-        raise PercatError(f"{_place(path)}: {level} is not a level of {factor}. {remedy}")
+    if unknown := sorted(value.keys() - {"by", *factors[factor]}):
+        remedy = suggest(unknown[0], factors[factor])
+        raise PercatError(f"{_place(path)}: {unknown[0]} is not a level of {factor}. {remedy}")
     if levels[factor] not in value:
         raise PercatError(f"{_place(path)}: give a value for {levels[factor]} as well.")
     return _choose(value[levels[factor]], factors, levels, path)
 
 
-def _merge(shared: Any, own: Any) -> Any:
-    if not (isinstance(shared, dict) and isinstance(own, dict)):
-        return own
-    return shared | {key: _merge(shared.get(key), value) for key, value in own.items()}
+def _merge(shared: Any, specific: Any) -> Any:
+    if not (isinstance(shared, dict) and isinstance(specific, dict)):
+        return specific
+    return shared | {key: _merge(shared.get(key), value) for key, value in specific.items()}
 
 
 def _place(path: tuple[str | int, ...]) -> str:
@@ -101,7 +103,9 @@ def _describe(error: ErrorDetails, path: tuple[str | int, ...]) -> str:
         place, key = (_place(path[:-1]), path[-1]) if keyed else (_place(path), "the value")
         found = repr(error["input"])
         wanted = _WANTED.get(error["type"], "another value").format(**context)
-        problem = f"{key} is {found[:60]}{'…' * (len(found) > 60)}. Use {wanted}."
+        if len(found) > 60:
+            found = f"{found[:60]}…"
+        problem = f"{key} is {found}. Use {wanted}."
         if error["type"] == "missing":
             problem = f"{key} is missing. Add it."
     return f"{place}: {problem}" if place else problem

@@ -125,9 +125,17 @@ class Phase(Section):
         return self
 
     @property
+    def teaches(self) -> bool:
+        return self.name in ("training", "practice") and not self.pairs
+
+    @property
     def feedback_style(self) -> str:
-        teaches = self.name in ("training", "practice") and not self.pairs
-        return self.feedback or ("verdict" if teaches else "none")
+        return self.feedback or ("verdict" if self.teaches else "none")
+
+    @property
+    def shown(self) -> list[str]:
+        """`show`, or what the phase shows by default."""
+        return self.show or ["trained" if self.teaches else "all"]
 
 
 class Part(Section):
@@ -164,6 +172,7 @@ class Question(Section):
 
 
 class Analysis(Section):
+    paper: Literal["nosofsky1991", "stewart2002", "none"] = "none"
     cues: dict[Name, float] = {}
     neighbours_within: float | None = Field(None, gt=0)
 

@@ -318,5 +318,5 @@ def test_a_data_folder_of_each_format_opens_whole(stored, serve, tmp_path):
 def test_data_from_a_later_format_are_refused_not_misread(tmp_path):
     (path,) = percat.simulate("demo", 1, data=tmp_path)
     record = path.with_suffix(".json")
-    record.write_text(record.read_text().replace('"format_version": 1', '"format_version": 2'))
+    record.write_text(record.read_text().replace('"format_version": 2', '"format_version": 99'))
     assert "Upgrade percat" in refusal("analyze", tmp_path, "--out", tmp_path / "out")
