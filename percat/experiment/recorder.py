@@ -13,6 +13,7 @@ from percat.experiment.ledger import Ledger, Session, utc
 from percat.experiment.plan import DECLINE, Checkpoint, Consent, Question, Trial
 from percat.experiment.scoring import OffPlan, Outcome, checked_answer, score
 from percat.records import FORMAT_VERSION, Status
+from percat.schedule import StopRule
 from percat.tables import csv_bytes
 from percat.version import __version__
 
@@ -185,7 +186,7 @@ class Recorder:
     def _meets(self, session: Session, rule: Checkpoint) -> bool:
         query = "SELECT correct FROM trials WHERE session = ? ORDER BY trial DESC LIMIT ?"
         latest = self.ledger.db.execute(query, (session.name, rule.n_trials))
-        return bool(sum(correct for (correct,) in latest) / rule.n_trials >= rule.accuracy)
+        return StopRule(rule.n_trials, rule.accuracy).is_met(sum(correct for (correct,) in latest))
 
     def _erase(self, session: Session, status: Status) -> None:
         for table in ("trials", "answers", "visits"):

@@ -1,0 +1,131 @@
+"""A schedule: one person's trials in order, with the feedback due and the stop rules.
+
+A plan adds screens to it, and a simulated person answers it.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from percat.study import Design, Part, Phase, StimulusSet
+
+Index = NDArray[np.intp]
+# In place of a category's index, where there is none.
+NO_CATEGORY = -1
+
+
+@dataclass(frozen=True)
+class StopRule:
+    """A phase ends once the share `accuracy` of its last `n_trials` answers are right."""
+
+    n_trials: int
+    accuracy: float
+
+    def is_met(self, n_correct: int) -> bool:
+        return n_correct / self.n_trials >= self.accuracy
+
+
+@dataclass(frozen=True)
+class ScheduledPhase:
+    """Every trial that a phase can have. A stop rule may end it sooner.
+
+    A phase with `together_ms` asks nothing. Its rows are the exemplars on display, and its
+    feedback is the categories that they are shown under.
+
+    Attributes
+    ----------
+    shown : (trials, 1), or (trials, 2) for pairs
+        Indexes into `stimuli.items`.
+    feedback : (trials,)
+        The category that follows an answer, as an index into `part.categories`, or NO_CATEGORY.
+    """
+
+    part: Part
+    phase: Phase
+    stimuli: StimulusSet
+    shown: Index
+    feedback: Index
+    trials_per_block: int
+
+    @property
+    def stop_rules(self) -> dict[int, StopRule]:
+        """Each rule, by the number of trials after which it is checked."""
+        criterion = self.phase.criterion
+        if criterion is None or self.phase.together_ms:
+            return {}
+        rule = StopRule(criterion.blocks * self.trials_per_block, criterion.accuracy)
+        return dict.fromkeys(range(rule.n_trials, len(self.shown), self.trials_per_block), rule)
+
+    def n_trials_taken(self, responses: Index) -> int:
+        """By someone who would give these responses, with NO_CATEGORY for a missed deadline."""
+        if rules := self.stop_rules:
+            correct = responses == right_answers(self.part, self.stimuli)[self.shown[:, 0]]
+            for n_done, rule in rules.items():
+                if rule.is_met(int(correct[n_done - rule.n_trials : n_done].sum())):
+                    return n_done
+        return len(self.shown)
+
+
+Schedule = list[ScheduledPhase]
+
+
+def make_schedule(design: Design, stimuli: Mapping[str, StimulusSet], seed: int) -> Schedule:
+    """The phases of every part, in the order in which the person with this seed meets them."""
+    rng = np.random.default_rng([seed, 1])
+    return [
+        _schedule_phase(part, phase, stimuli[part.name], rng)
+        for part in design.parts
+        for phase in part.phases
+    ]
+
+
+def right_answers(part: Part, stimuli: StimulusSet) -> Index:
+    """Each item's category, as an index into `part.categories`, or NO_CATEGORY."""
+    indexes = {name: i for i, name in enumerate(part.categories)}
+    return np.array([indexes.get(item.category, NO_CATEGORY) for item in stimuli.items])
+
+
+def _schedule_phase(
+    part: Part, phase: Phase, stimuli: StimulusSet, rng: np.random.Generator
+) -> ScheduledPhase:
+    indexes = {item.name: i for i, item in enumerate(stimuli.items)}
+    items = np.array([indexes[item.name] for item in stimuli.shown_in(phase)])
+    if phase.together_ms:
+        exemplars = np.array(list(dict.fromkeys(items.tolist())))
+        categories = right_answers(part, stimuli)[exemplars]
+        return ScheduledPhase(part, phase, stimuli, exemplars[:, None], categories, len(exemplars))
+
+    blocks, random_feedback = [], []
+    for _ in range(phase.blocks):
+        block = items[_pairs(phase, len(items), rng)] if phase.pairs else items[:, None]
+        if phase.shuffle:
+            block = block[rng.permutation(len(block))]
+        blocks.append(block)
+        if phase.feedback_style == "random":
+            random_feedback.append(rng.integers(len(part.categories), size=len(block)))
+    shown = np.concatenate(blocks)
+
+    if phase.feedback_style == "random":
+        feedback = np.concatenate(random_feedback)
+    elif phase.feedback_style == "none":
+        feedback = np.full(len(shown), NO_CATEGORY)
+    else:
+        feedback = right_answers(part, stimuli)[shown[:, 0]]
+    return ScheduledPhase(part, phase, stimuli, shown, feedback, len(blocks[0]))
+
+
+def _pairs(phase: Phase, n_items: int, rng: np.random.Generator) -> Index:
+    """One block's pairs, (trials, 2), each with its sides chosen at random."""
+    if phase.pairs == "all":
+        firsts, seconds = np.triu_indices(n_items, 1)
+    else:
+        # Numbering the pairs spares listing them all to choose a few.
+        n_pairs = n_items * (n_items - 1) // 2
+        picks = rng.choice(n_pairs, phase.pairs, replace=phase.pairs > n_pairs)
+        seconds = ((1 + np.sqrt(1 + 8 * picks)) // 2).astype(int)
+        firsts = picks - seconds * (seconds - 1) // 2
+    pairs = np.column_stack([firsts, seconds])
+    swapped = rng.random(len(pairs)) < 0.5
+    return np.where(swapped[:, None], pairs[:, ::-1], pairs)
