@@ -1,12 +1,12 @@
 """What a model is asked about, and the space that the stimuli lie in."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from percat.analysis.arrays import Array, Index
+from percat.analysis.arrays import Array, Index, Mask
 from percat.study import StimulusSet
 
 TASK, CLASSIFICATION, RECOGNITION = "task", "classification", "recognition"
@@ -24,8 +24,9 @@ class CategoryStructure:
         Each exemplar's category, as an index.
     frequencies : (exemplars,)
         How often each was trained, relative to the rarest.
-    shares : (exemplars,)
-        1, unless a stimulus was trained in several categories and is shared among them.
+    shares : (exemplars,) or (exemplars, stimuli)
+        1, unless a stimulus was trained in several categories and is shared among them. With a
+        column for each row of `stimuli`, it is 0 where an exemplar is not known on that row.
     names
         The stimuli's names, if they have any.
     """
@@ -53,8 +54,46 @@ class CategoryStructure:
             stimuli, stimuli[trained], categories[trained], relative, np.ones_like(relative), names
         )
 
+    @property
+    def differs_by_row(self) -> bool:
+        """Whether each row of `stimuli` has exemplars of its own."""
+        return self.shares.ndim == 2
+
+    @property
+    def shares_by_row(self) -> Array:
+        """(exemplars, stimuli), or (exemplars, 1) if every row knows the same."""
+        return self.shares if self.differs_by_row else self.shares[:, None]
+
+    @property
+    def final_shares(self) -> Array:
+        """Each exemplar's share on the last row that knows it, or 0 if none does."""
+        if not self.differs_by_row:
+            return self.shares
+        if not self.shares.size:
+            return np.zeros(len(self.exemplars))
+        rows_from_end = (self.shares[:, ::-1] > 0).argmax(axis=1)
+        return np.asarray(self.shares[np.arange(len(self.shares)), -1 - rows_from_end])
+
+    def members(self, n_categories: int) -> Mask:
+        """(categories, exemplars): True where the exemplar belongs to the category."""
+        return np.asarray(self.categories == np.arange(n_categories)[:, None])
+
+    def knows_categories(self, n_categories: int) -> Mask:
+        """(categories, stimuli or 1): True where the row knows an exemplar of the category."""
+        return np.asarray(self.members(n_categories) @ self.shares_by_row > 0)
+
     def asking(self, stimuli: Array, names: Sequence[str] = ()) -> "CategoryStructure":
-        return replace(self, stimuli=stimuli, names=names)
+        """Other stimuli, put to someone who knows every exemplar that is known on any row."""
+        shares = self.final_shares
+        known = shares > 0
+        return CategoryStructure(
+            stimuli,
+            self.exemplars[known],
+            self.categories[known],
+            self.frequencies[known],
+            shares[known],
+            names,
+        )
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,8 @@ from percat.analysis.arrays import Array, Index, Mask
 from percat.analysis.data.counts import Counts, Tally
 from percat.analysis.data.structure import CategoryStructure
 from percat.analysis.fitting.layout import Layout
-from percat.analysis.fitting.objectives import Likelihood, batches, predict
+from percat.analysis.fitting.objectives import Likelihood, batches
+from percat.analysis.fitting.predictions import predict
 
 # Below this -ln L every response is predicted with certainty.
 PERFECT = 1e-3

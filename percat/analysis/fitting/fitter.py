@@ -41,6 +41,7 @@ def fit_model(
     """
     if n_starts is not None and not 1 <= n_starts <= MAX_STARTS:
         raise PercatError(f"--starts is {n_starts}. Use 1 to {MAX_STARTS}.")
+    model.require_applicable(data.space)
     layouts = [
         Layout(variant, data, settings or Settings()) for variant in model.variants(data.space)
     ]

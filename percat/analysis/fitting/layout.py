@@ -78,6 +78,7 @@ class Layout:
         self.tasks = [condition.task for condition in data.conditions]
         if unfit := set(self.tasks) - set(model.tasks):
             raise PercatError(f"{model.name} has no account of {listed(unfit)}. Use context.")
+        model.require_applicable(data.space)
         self.parameters = [*model.parameters(data.space), LAPSE]
         self.slots: list[Slot] = []
         # For each condition, the slots of each parameter.

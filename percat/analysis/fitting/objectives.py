@@ -4,17 +4,16 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from percat.analysis.arrays import Array, Index
 from percat.analysis.data.counts import Counts, Tally
 from percat.analysis.data.structure import CategoryStructure
 from percat.analysis.fitting.layout import Layout
-from percat.analysis.models.base import Derivatives, Model, Prepared, Values
-from percat.errors import PercatError
+from percat.analysis.fitting.predictions import log_odds, log_probabilities
+from percat.analysis.fitting.preparation import Inputs, joined, prepare, stacked
+from percat.analysis.models.base import Values
 
 # Numbers in the largest array of one evaluation: few enough to stay in the processor's cache.
 _CHUNK_SIZE = 160_000
@@ -22,54 +21,6 @@ _CHUNK_SIZE = 160_000
 _BATCH_SIZE = 300_000
 _BATCH_GROUPS = 150, 500
 _SHARED_GROUPS = 8
-
-
-def log_probabilities(odds: Array) -> Array:
-    """From log odds (B, C-1, S) to (B, C, S)."""
-    logits: Array = np.concatenate([odds, np.zeros_like(odds[:, :1])], axis=1)
-    logits -= logits.max(axis=1, keepdims=True)
-    logits -= np.log(np.exp(logits).sum(axis=1, keepdims=True))
-    return logits
-
-
-def log_odds(
-    model: Model, values: Values, prepared: Prepared, task: str, *, lapses: bool = True
-) -> tuple[Array, Derivatives]:
-    """The model's log odds, when on a share `lapse` of trials the response is a guess."""
-    odds, inner = model.log_odds(values, prepared, task)
-    if not lapses:
-        return odds, inner
-    lapse, log_p = values["lapse"][..., None], log_probabilities(odds)
-    n = log_p.shape[1]
-    earnest = np.log1p(-lapse) + log_p
-    with np.errstate(divide="ignore"):
-        mixed = np.logaddexp(earnest, np.log(lapse / n))
-
-    def against_last(slopes: Array) -> Array:
-        return slopes[:, :, :-1] - slopes[:, :, -1:]
-
-    def chained(name: str) -> Array:
-        slopes = inner[name]()
-        slopes = np.concatenate([slopes, np.zeros_like(slopes[:, :, :1])], axis=2)
-        mean = (slopes * np.exp(log_p)[:, None]).sum(axis=2, keepdims=True)
-        return against_last((slopes - mean) * np.exp(earnest - mixed)[:, None])
-
-    derivatives: Derivatives = {name: partial(chained, name) for name in inner}
-    # With no lapses a hopeless response has an unbounded slope, which is capped.
-    derivatives["lapse"] = lambda: against_last(
-        ((1 / n - np.exp(log_p)) * np.exp(np.minimum(-mixed, 30)))[:, None]
-    )
-    return mixed[:, :-1] - mixed[:, -1:], derivatives
-
-
-def predict(
-    layout: Layout, values: Array, structure: CategoryStructure, condition: int = 0
-) -> Array:
-    """Response probabilities (B, S, C) for slot values (B, slots)."""
-    prepared = _stacked([_prepare(layout, structure)])
-    named = layout.by_name(values, condition)
-    odds, _ = log_odds(layout.model, named, prepared, layout.tasks[condition])
-    return np.exp(log_probabilities(odds)).transpose(0, 2, 1)
 
 
 def _multinomial(odds: Array, slopes: Array, counts: Array) -> tuple[Array, Array, Array]:
@@ -101,14 +52,8 @@ class _Stage:
     """One condition of a batch. `prepared` has one row if all groups share their structures."""
 
     condition: int
-    prepared: Prepared
+    inputs: Inputs
     counts: Array
-
-    def rows(self, groups: Index) -> Prepared:
-        if len(next(iter(self.prepared.values()))) == 1:
-            return self.prepared
-        rows = slice(groups[0], groups[0] + 1) if groups[0] == groups[-1] else groups
-        return {name: array[rows] for name, array in self.prepared.items()}
 
 
 class Likelihood:
@@ -118,7 +63,7 @@ class Likelihood:
         self.layout, self.groups, self.stages = layout, np.array(groups), stages
         self._lapses = layout.fixed.get("lapse") != 0
         n_free = len(layout.free)
-        sizes = [array[0].size for stage in stages for array in stage.prepared.values()]
+        sizes = [array[0].size for stage in stages for array in stage.inputs.arrays.values()]
         sizes += [stage.counts[0].size * (n_free + 4) for stage in stages]
         self._chunk = max(1, _CHUNK_SIZE // max(sizes))
         self._wanted = []
@@ -159,7 +104,9 @@ class Likelihood:
                     layout.by_name(values[rows], stage.condition),
                     layout.tasks[stage.condition],
                 )
-                odds, _ = log_odds(layout.model, named, stage.rows(rows), task, lapses=self._lapses)
+                odds, _ = log_odds(
+                    layout.model, named, stage.inputs.of_groups(rows), task, lapses=self._lapses
+                )
                 for group, p in zip(
                     self.groups[rows].tolist(), np.exp(log_probabilities(odds)), strict=True
                 ):
@@ -168,11 +115,9 @@ class Likelihood:
     def _evaluate(
         self, stage: _Stage, wanted: list[tuple[str, Index, Index]], values: Array, groups: Index
     ) -> tuple[Array, Array, Array]:
-        layout, prepared = self.layout, stage.rows(groups)
+        layout, prepared = self.layout, stage.inputs.of_groups(groups)
         named, task = layout.by_name(values, stage.condition), layout.tasks[stage.condition]
-        evaluate = partial(
-            log_odds, layout.model, prepared=prepared, task=task, lapses=self._lapses
-        )
+        evaluate = partial(log_odds, layout.model, inputs=prepared, task=task, lapses=self._lapses)
         odds, derivatives = evaluate(named)
         slopes = np.zeros((len(values), len(layout.free), *odds.shape[1:]))
         for name, elements, places in wanted:
@@ -206,12 +151,12 @@ def batches(layout: Layout, data: Counts) -> Iterator[Likelihood]:
             tuple(tally.structure for tally in p.tallies[group]) for p in data.conditions
         )
         designs.setdefault(structures, []).append(group)
-    waiting: list[tuple[int, dict[int, Prepared]]] = []
+    waiting: list[tuple[int, dict[int, Inputs]]] = []
     largest = 0
     for structures in sorted(designs, key=lambda d: sum(len(s.stimuli) for own in d for s in own)):
         where = f"the data of {data.groups[designs[structures][0]]!r}"
         prepared = {
-            condition: _joined([_prepare(layout, structure, where) for structure in own])
+            condition: joined([prepare(layout, structure, where) for structure in own])
             for condition, own in enumerate(structures)
             if own
         }
@@ -222,7 +167,7 @@ def batches(layout: Layout, data: Counts) -> Iterator[Likelihood]:
             for start in range(0, len(members), step):
                 yield _batch(layout, data, members[start : start + step])
             continue
-        size = sum(array.size for arrays in prepared.values() for array in arrays.values())
+        size = sum(inputs.size for inputs in prepared.values())
         if waiting and max(largest, size) * (len(waiting) + len(members)) > _BATCH_SIZE:
             yield _batch(layout, data, waiting)
             waiting, largest = [], 0
@@ -232,34 +177,17 @@ def batches(layout: Layout, data: Counts) -> Iterator[Likelihood]:
         yield _batch(layout, data, waiting)
 
 
-def _prepare(
-    layout: Layout, structure: CategoryStructure, where: str = "these stimuli"
-) -> Prepared:
-    model, categories = layout.model, layout.space.categories
-    if model.needs_exemplars:
-        sizes = np.bincount(structure.categories, minlength=len(categories))
-        if not sizes.all():
-            raise PercatError(
-                f"{model.name} needs exemplars of every category, and {categories[sizes.argmin()]} "
-                f"has none in {where}. Give each trained stimulus its category, in a column called "
-                "category."
-            )
-    return model.prepare(structure, layout.space, layout.fixed)
-
-
 def _batch(
-    layout: Layout, data: Counts, members: Sequence[tuple[int, dict[int, Prepared]]]
+    layout: Layout, data: Counts, members: Sequence[tuple[int, dict[int, Inputs]]]
 ) -> Likelihood:
     stages = []
     for condition in sorted({condition for _, prepared in members for condition in prepared}):
         # A group with no data here borrows a structure, and has no counts in it.
         spare = next(prepared[condition] for _, prepared in members if condition in prepared)
         own = [prepared.get(condition, spare) for _, prepared in members]
-        stacked = _stacked(own[:1] if all(one is spare for one in own) else own)
+        inputs = stacked(own[:1] if all(one is spare for one in own) else own)
         tallies = [data.conditions[condition].tallies[group] for group, _ in members]
-        stages.append(
-            _Stage(condition, stacked, _counts(tallies, next(iter(stacked.values())).shape[-1]))
-        )
+        stages.append(_Stage(condition, inputs, _counts(tallies, inputs.n_stimuli)))
     return Likelihood(layout, [group for group, _ in members], stages)
 
 
@@ -272,36 +200,3 @@ def _counts(groups: Sequence[Sequence[Tally]], n_stimuli: int) -> Array:
             row[start : start + len(tally.counts)] = tally.counts
             start += len(tally.counts)
     return np.ascontiguousarray(counts.transpose(0, 2, 1))
-
-
-def _padded(name: str, arrays: Sequence[NDArray[Any]], axes: int) -> list[NDArray[Any]]:
-    """Bring the first `axes` axes up to a common length."""
-    lengths = np.max([array.shape for array in arrays], axis=0).tolist()[:axes]
-    result = []
-    for array in arrays:
-        for axis, length in enumerate(lengths):
-            if (own := array.shape[axis]) < length:
-                array = array.take(np.arange(length), axis, mode="clip")
-                if name == "weight" and axis < array.ndim - 1:
-                    array.swapaxes(0, axis)[own:] = 0
-        result.append(array)
-    return result
-
-
-def _joined(structures: Sequence[Prepared]) -> Prepared:
-    """End to end along the stimuli."""
-    if len(structures) == 1:
-        return structures[0]
-    return {
-        name: np.concatenate(_padded(name, [s[name] for s in structures], first.ndim - 1), axis=-1)
-        for name, first in structures[0].items()
-    }
-
-
-def _stacked(groups: Sequence[Prepared]) -> Prepared:
-    if len(groups) == 1:
-        return {name: np.ascontiguousarray(array)[None] for name, array in groups[0].items()}
-    return {
-        name: np.array(_padded(name, [g[name] for g in groups], first.ndim), order="C")
-        for name, first in groups[0].items()
-    }

@@ -41,13 +41,10 @@ def candidates(models: Sequence[str | Model], settings: Settings, data: Counts) 
     """A setting applies to the models that have it, and at least one must."""
     found, known = {}, set()
     for model in map(model_named, models):
-        if model.needs_coordinates and not data.space.dimensions:
-            raise PercatError(
-                f"{model.name} needs the stimuli's coordinates. Name their columns with --dims, or "
-                "give a table of them with --stimuli."
-            )
+        model.require_applicable(data.space)
         known |= {*model.options, *_known_names(model, data)}
         model, _ = configured(model, settings.values)
+        model.require_applicable(data.space)
         known |= _known_names(model, data)
         found[model.name] = Candidate(model, _applicable(settings, model, data))
     if not found:

@@ -5,25 +5,37 @@ Axes are always in this order, and any array may have 1 for the batch:
     B batch   P a parameter's elements   D dimensions   C categories   E exemplars   S stimuli
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from percat.analysis.arrays import Array
+from percat.analysis.arrays import Array, Index, Mask
 from percat.analysis.data.structure import CLASSIFICATION, RECOGNITION, CategoryStructure, Space
 from percat.errors import PercatError
 
 # A parameter's values, (B, P).
 Values = Mapping[str, Array]
-# Arrays whose last axis is S. Those that differ in size are padded by repeating their last
-# entry, but for the one called "weight", which is padded with zeros.
+# Arrays whose last axis is S. Where structures of different sizes are fitted together, the
+# smaller's arrays are padded by repeating their last entry, unless they are `ZeroPadded`.
 Prepared = Mapping[str, NDArray[Any]]
 # Functions, so that only the derivatives of free parameters are ever computed.
 Derivatives = dict[str, Callable[[], Array]]
 Numbers = float | Sequence[float] | Array
+MAX_PAIRS = 30_000_000
+
+
+@dataclass(frozen=True)
+class ZeroPadded:
+    """Marks a prepared array of weights, so that exemplars added as padding count for nothing."""
+
+    array: Array
+
+
+# What `Model.prepare` returns. `Model.log_odds` gets the same arrays, without their marks.
+Preparation = Mapping[str, NDArray[Any] | ZeroPadded]
 
 
 @dataclass(frozen=True)
@@ -69,12 +81,74 @@ class Model:
     def tasks(self) -> tuple[str, ...]:
         return (CLASSIFICATION,)
 
+    @property
+    def two_categories_only(self) -> bool:
+        return False
+
+    def obstacle(self, space: Space, structures: Iterable[CategoryStructure] = ()) -> str:
+        """Why the model cannot be fitted to these, and what to do instead. Empty if it can."""
+        if obstacle := self.space_obstacle(space):
+            return obstacle
+        for structure in dict.fromkeys(structures):
+            if obstacle := self.structure_obstacle(structure, space, "these stimuli"):
+                return obstacle
+        return ""
+
+    def require_applicable(self, space: Space) -> None:
+        if obstacle := self.space_obstacle(space):
+            raise PercatError(obstacle)
+
+    def space_obstacle(self, space: Space) -> str:
+        """The part of `obstacle` that depends on the dimensions and categories alone."""
+        if self.needs_coordinates and not space.dimensions:
+            return (
+                f"{self.name} needs the stimuli's coordinates. Name their columns with --dims, or "
+                "give a table of them with --stimuli."
+            )
+        if self.two_categories_only and len(space.categories) != 2:
+            return (
+                f"{self.name} is for two categories, and there are {len(space.categories)}. "
+                "Use gcm, prototype, average-distance or mixture."
+            )
+        return ""
+
+    def structure_obstacle(self, structure: CategoryStructure, space: Space, where: str) -> str:
+        """The part of `obstacle` that depends on one structure, which is called `where`."""
+        if not self.needs_exemplars:
+            return ""
+        n_categories = len(space.categories)
+        known = np.bincount(structure.categories, structure.final_shares, n_categories)
+        if not known.all():
+            return (
+                f"{self.name} needs exemplars of every category, and "
+                f"{space.categories[known.argmin()]} has none in {where}. Give each trained "
+                "stimulus its category, in a column called category."
+            )
+        n_stimuli = len(structure.stimuli)
+        n_points = n_categories * self.points_per_category(np.bincount(structure.categories))
+        if n_stimuli * n_points > MAX_PAIRS:
+            return (
+                f"{n_stimuli:,} stimuli and {n_points:,} exemplars make more than {MAX_PAIRS:,} "
+                "pairs in one fit. Fit by participant, or select trials with --where."
+            )
+        return ""
+
+    def points_per_category(self, n_exemplars: Index) -> int:
+        """The most remembered points of one category that a stimulus is compared with."""
+        return int(n_exemplars.max())
+
+    def usable_rows(self, structure: CategoryStructure, space: Space) -> Mask:
+        """Which rows know enough for the model to apply. The others are even guesses."""
+        if not self.needs_exemplars:
+            return np.ones(1, dtype=bool)
+        return np.asarray(structure.knows_categories(len(space.categories)).all(axis=0))
+
     def parameters(self, space: Space) -> list[Parameter]:
         raise NotImplementedError
 
     def prepare(
         self, structure: CategoryStructure, space: Space, fixed: Mapping[str, float]
-    ) -> Prepared:
+    ) -> Preparation:
         """All that can be computed once. `fixed` holds scalars that never vary."""
         raise NotImplementedError
 
@@ -102,10 +176,3 @@ class Model:
     def describe(self, values: Values, space: Space) -> Mapping[str, Array | str]:
         """Further columns for the table of fits."""
         return {}
-
-    def require_two_categories(self, space: Space) -> None:
-        if len(space.categories) != 2:
-            raise PercatError(
-                f"{self.name} is for two categories, and there are {len(space.categories)}. "
-                "Use gcm, prototype, average-distance or mixture."
-            )

@@ -1,16 +1,25 @@
 """A user's model, from a function that gives its probabilities."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
-from percat.analysis.arrays import Array
+from percat.analysis.arrays import Array, Index, Mask
 from percat.analysis.data.structure import CategoryStructure, Space
-from percat.analysis.models.base import Derivatives, Model, Parameter, Prepared, Values
+from percat.analysis.models.base import Derivatives, Model, Parameter, Preparation, Prepared, Values
 from percat.errors import PercatError
 
 Probabilities = Callable[..., Array]
+
+
+@dataclass(frozen=True, eq=False)
+class _Call:
+    """What the function is given: stimuli that are all judged against the same exemplars."""
+
+    stimuli: Array
+    exemplars: Array
+    categories: Index
 
 
 @dataclass(frozen=True)
@@ -37,43 +46,61 @@ class Custom(Model):
             parameters.append(parameter)
         return parameters
 
+    def usable_rows(self, structure: CategoryStructure, space: Space) -> Mask:
+        """The function need not use exemplars, so a row only needs the categories that have any."""
+        known = structure.knows_categories(len(space.categories))
+        return np.asarray(known[known.any(axis=1)].all(axis=0))
+
     def prepare(
         self, structure: CategoryStructure, space: Space, fixed: Mapping[str, float]
-    ) -> Prepared:
-        n = len(structure.stimuli)
-        return {
-            "structure": np.full(n, structure, dtype=object),
-            "row": np.arange(n),
-            "n_categories": np.full(n, len(space.categories)),
-        }
+    ) -> Preparation:
+        """For each stimulus: the call of the function that answers it, and its row in that call."""
+        n_stimuli = len(structure.stimuli)
+        known = structure.shares_by_row > 0
+        rows_knowing: dict[bytes, list[int]] = {}
+        for row, is_known in enumerate(np.broadcast_to(known.T, (n_stimuli, len(known)))):
+            rows_knowing.setdefault(is_known.tobytes(), []).append(row)
+        calls, places = np.empty(n_stimuli, dtype=object), np.empty(n_stimuli, dtype=np.intp)
+        for key, rows in rows_knowing.items():
+            is_known = np.frombuffer(key, dtype=bool)
+            calls[rows] = _Call(
+                structure.stimuli[rows],
+                structure.exemplars[is_known],
+                structure.categories[is_known],
+            )
+            places[rows] = np.arange(len(rows))
+        n_categories = np.full(n_stimuli, len(space.categories))
+        return {"call": calls, "place": places, "n_categories": n_categories}
 
     def log_odds(self, values: Values, prepared: Prepared, task: str) -> tuple[Array, Derivatives]:
         n_sets, n_categories = len(values["lapse"]), int(prepared["n_categories"].flat[0])
-        p = np.empty((n_sets, prepared["row"].shape[1], n_categories))
+        p = np.empty((n_sets, prepared["place"].shape[1], n_categories))
+        rows_by_call = [_rows_by_call(calls) for calls in prepared["call"]]
         for i in range(n_sets):
-            structures, rows = (
-                prepared[key][i % len(prepared[key])] for key in ("structure", "row")
-            )
-            own = {name: float(values[name][i, 0]) for name in self.ranges}
-            for structure in dict.fromkeys(structures):
-                found = np.asarray(
-                    self.function(
-                        structure.stimuli, structure.exemplars, structure.categories, **own
-                    )
-                )
-                shape = len(structure.stimuli), n_categories
-                if (
-                    found.shape != shape
-                    or (found < 0).any()
-                    or (abs(found.sum(axis=1) - 1) > 1e-6).any()
-                ):
-                    raise PercatError(
-                        f"{self.name} returned shape {found.shape} at {own}. It must return "
-                        f"probabilities of shape {shape}, with each row summing to 1."
-                    )
-                p[i, structures == structure] = found[rows[structures == structure]]
+            group = i if len(rows_by_call) > 1 else 0
+            named = {name: float(values[name][i, 0]) for name in self.ranges}
+            for call, rows in rows_by_call[group].items():
+                found = self._probabilities(call, named, n_categories)
+                p[i, rows] = found[prepared["place"][group, rows]]
         log_p = np.log(np.maximum(p, 1e-300)).transpose(0, 2, 1)
         return log_p[:, :-1] - log_p[:, -1:], {}
+
+    def _probabilities(self, call: _Call, named: Mapping[str, float], n_categories: int) -> Array:
+        found = np.asarray(self.function(call.stimuli, call.exemplars, call.categories, **named))
+        shape = len(call.stimuli), n_categories
+        if found.shape != shape or (found < 0).any() or (abs(found.sum(axis=1) - 1) > 1e-6).any():
+            raise PercatError(
+                f"{self.name} returned shape {found.shape} at {named}. It must return "
+                f"probabilities of shape {shape}, with each row summing to 1."
+            )
+        return found
+
+
+def _rows_by_call(calls: Iterable[_Call]) -> dict[_Call, Index]:
+    rows: dict[_Call, list[int]] = {}
+    for row, call in enumerate(calls):
+        rows.setdefault(call, []).append(row)
+    return {call: np.array(indexes) for call, indexes in rows.items()}
 
 
 def model(**ranges: tuple[float, float]) -> Callable[[Probabilities], Model]:

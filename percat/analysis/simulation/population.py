@@ -51,6 +51,7 @@ def vary_by_part(model: Model, space: Space, n_parts: int) -> dict[str, list[str
     """A bound has no exemplars to carry it from one part's stimuli to another's."""
     if model.needs_exemplars or not model.needs_coordinates or n_parts == 1:
         return {}
+    model.require_applicable(space)
     return {parameter.name: ["part"] for parameter in model.parameters(space)}
 
 
@@ -104,6 +105,7 @@ class Population:
                 labels = {**cell.levels, "part": part.name, TASK: task}
                 conditions.append(Condition([[Tally(structure, 100 * target)]], labels))
         data = Counts(self.space, [cell.name], conditions)
+        model.require_applicable(self.space)
         names = [parameter.name for parameter in model.parameters(self.space)]
         if given:
             # A study that was copied and changed may no longer have a frequent exemplar.

@@ -10,7 +10,6 @@ from percat.analysis.fitting.objectives import batches
 from percat.analysis.models import MODELS
 from percat.analysis.models.static.prototype import Prototype
 from percat.analysis.papers.nosofsky1991.value_attention import ValueAttention
-from percat.errors import PercatError
 
 RNG = np.random.default_rng(0)
 POINTS = RNG.normal(size=(60, 2)) * [1.0, 1.6] + [3, -2]
@@ -36,10 +35,7 @@ def design(model, n_categories=2, n_groups=1):
 
 
 def fits_three(model):
-    try:
-        return bool(model.parameters(design(model, 3)[0].space))
-    except PercatError:
-        return False
+    return not model.obstacle(design(model, 3)[0].space)
 
 
 every_model_and_size = pytest.mark.parametrize(
@@ -95,7 +91,7 @@ def test_no_built_in_model_falls_back_on_numerical_derivatives(model):
     for stage in likelihood.stages:
         values = layout.by_name(layout.base[None], stage.condition)
         _, derivatives = layout.model.log_odds(
-            values, stage.prepared, layout.tasks[stage.condition]
+            values, stage.inputs.arrays, layout.tasks[stage.condition]
         )
         assert values.keys() - {"lapse"} <= derivatives.keys()
 

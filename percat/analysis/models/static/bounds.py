@@ -15,7 +15,6 @@ from percat.analysis.arrays import Array
 from percat.analysis.data.structure import CategoryStructure, Space
 from percat.analysis.models.base import Derivatives, Model, Parameter, Prepared, Values
 from percat.analysis.models.static import decision_rules, similarity
-from percat.errors import PercatError
 
 # An intercept that makes Φ exactly 1.
 _ALWAYS = 40.0
@@ -41,8 +40,20 @@ class _Bound(Model):
     convex = True
     needs_exemplars = False
 
+    @property
+    def two_categories_only(self) -> bool:
+        return True
+
+    def terms(self, stimuli: Array, space: Space) -> Prepared:
+        """For each parameter but the intercept, the terms that it multiplies, (P, S)."""
+        raise NotImplementedError
+
+    def prepare(
+        self, structure: CategoryStructure, space: Space, fixed: Mapping[str, float]
+    ) -> Prepared:
+        return self.terms(structure.stimuli, space)
+
     def log_odds(self, values: Values, prepared: Prepared, task: str) -> tuple[Array, Derivatives]:
-        """`prepared` holds, for each parameter but the intercept, the terms that it multiplies."""
         z = values["intercept"] + sum(
             similarity.weighted_sum(values[k], prepared[k]) for k in prepared
         )
@@ -54,7 +65,7 @@ class _Bound(Model):
 
     def adjust_starts(self, values: Values, space: Space) -> Values:
         """Every start's bound passes through the middle of the stimuli."""
-        centre = self.prepare(CategoryStructure.of(space.centre[None], np.array([-1])), space, {})
+        centre = self.terms(space.centre[None], space)
         through = sum(values[name] @ terms for name, terms in centre.items())
         return {**values, "intercept": -np.asarray(through)}
 
@@ -68,24 +79,22 @@ class Unidimensional(_Bound):
     options = ("dimension",)
     dimension: str = ""
 
+    def space_obstacle(self, space: Space) -> str:
+        if space.dimensions and self.dimension not in ("", *space.dimensions):
+            return f"dimension is {self.dimension}. Use {' or '.join(space.dimensions)}."
+        return super().space_obstacle(space)
+
     def variants(self, space: Space) -> Sequence[Model]:
-        if self.dimension not in ("", *space.dimensions):
-            raise PercatError(
-                f"dimension is {self.dimension}. Use {' or '.join(space.dimensions)}."
-            )
         return [self] if self.dimension else [replace(self, dimension=d) for d in space.dimensions]
 
     def _index(self, space: Space) -> int:
         return space.dimensions.index(self.dimension) if self.dimension else 0
 
     def parameters(self, space: Space) -> list[Parameter]:
-        self.require_two_categories(space)
         return _coefficients(space, [self._index(space)], ("",))
 
-    def prepare(
-        self, structure: CategoryStructure, space: Space, fixed: Mapping[str, float]
-    ) -> Prepared:
-        return {"slope": structure.stimuli.T[[self._index(space)]]}
+    def terms(self, stimuli: Array, space: Space) -> Prepared:
+        return {"slope": stimuli.T[[self._index(space)]]}
 
     def embed(self, smaller: Model, values: Values, space: Space) -> Values:
         return {"intercept": ndtri(values["bias"][:, :1])}
@@ -104,13 +113,10 @@ class Linear(_Bound):
     nests = "unidimensional"
 
     def parameters(self, space: Space) -> list[Parameter]:
-        self.require_two_categories(space)
         return _coefficients(space, range(len(space.dimensions)), space.dimensions)
 
-    def prepare(
-        self, structure: CategoryStructure, space: Space, fixed: Mapping[str, float]
-    ) -> Prepared:
-        return {"slope": structure.stimuli.T}
+    def terms(self, stimuli: Array, space: Space) -> Prepared:
+        return {"slope": stimuli.T}
 
     def embed(self, smaller: Model, values: Values, space: Space) -> Values:
         if isinstance(smaller, Unidimensional):
@@ -139,11 +145,9 @@ class Quadratic(Linear):
             Parameter("curve", 0.0, (-reach, reach), elements=names),
         ]
 
-    def prepare(
-        self, structure: CategoryStructure, space: Space, fixed: Mapping[str, float]
-    ) -> Prepared:
-        products = [a * b for a, b in combinations_with_replacement(structure.stimuli.T, 2)]
-        return {"slope": structure.stimuli.T, "curve": np.array(products)}
+    def terms(self, stimuli: Array, space: Space) -> Prepared:
+        products = [a * b for a, b in combinations_with_replacement(stimuli.T, 2)]
+        return {"slope": stimuli.T, "curve": np.array(products)}
 
     def adjust_starts(self, values: Values, space: Space) -> Values:
         return super().adjust_starts({**values, "curve": 0 * values["curve"]}, space)
@@ -165,6 +169,17 @@ class Conjunctive(Model):
     pair: tuple[int, int] = (0, 1)
     corner: int = 0
 
+    @property
+    def two_categories_only(self) -> bool:
+        return True
+
+    def space_obstacle(self, space: Space) -> str:
+        if obstacle := super().space_obstacle(space):
+            return obstacle
+        if len(space.dimensions) < 2:
+            return "conjunctive needs two dimensions. Use unidimensional."
+        return ""
+
     def n_starts(self, space: Space) -> int:
         return 4
 
@@ -173,9 +188,6 @@ class Conjunctive(Model):
         return [Conjunctive(pair, corner) for pair in pairs for corner in (0, 1)]
 
     def parameters(self, space: Space) -> list[Parameter]:
-        self.require_two_categories(space)
-        if len(space.dimensions) < 2:
-            raise PercatError("conjunctive needs two dimensions. Use unidimensional.")
         intercept, slope = _coefficients(space, self.pair, ("1", "2"))
         return [replace(intercept, elements=slope.elements), slope]
 

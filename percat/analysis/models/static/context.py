@@ -11,7 +11,7 @@ from percat.analysis.data.structure import (
     CategoryStructure,
     Space,
 )
-from percat.analysis.models.base import Derivatives, Model, Parameter, Prepared, Values
+from percat.analysis.models.base import Derivatives, Model, Parameter, Preparation, Prepared, Values
 from percat.analysis.models.static import decision_rules, similarity
 
 
@@ -25,8 +25,11 @@ class Context(Model):
     def tasks(self) -> tuple[str, ...]:
         return CLASSIFICATION, RECOGNITION
 
+    @property
+    def two_categories_only(self) -> bool:
+        return True
+
     def parameters(self, space: Space) -> list[Parameter]:
-        self.require_two_categories(space)
         return [
             *similarity.similarity_parameters(space, by=(TASK,)),
             *decision_rules.criterion_parameters(space.n_exemplars),
@@ -43,7 +46,7 @@ class Context(Model):
 
     def prepare(
         self, structure: CategoryStructure, space: Space, fixed: Mapping[str, float]
-    ) -> Prepared:
+    ) -> Preparation:
         return similarity.prepare_exemplars(structure, space, fixed)
 
     def log_odds(self, values: Values, prepared: Prepared, task: str) -> tuple[Array, Derivatives]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from percat.analysis.arrays import Array
 from percat.analysis.data.structure import CategoryStructure, Space
-from percat.analysis.models.base import Derivatives, Model, Parameter, Prepared, Values
+from percat.analysis.models.base import Derivatives, Model, Parameter, Preparation, Prepared, Values
 from percat.analysis.models.static import decision_rules, similarity
 
 
@@ -31,7 +31,7 @@ class Gcm(Model):
 
     def prepare(
         self, structure: CategoryStructure, space: Space, fixed: Mapping[str, float]
-    ) -> Prepared:
+    ) -> Preparation:
         return similarity.prepare_exemplars(structure, space, fixed)
 
     def log_odds(self, values: Values, prepared: Prepared, task: str) -> tuple[Array, Derivatives]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from percat.analysis.arrays import Array
 from percat.analysis.data.structure import CategoryStructure, Space
-from percat.analysis.models.base import Derivatives, Model, Parameter, Prepared, Values
+from percat.analysis.models.base import Derivatives, Model, Parameter, Preparation, Prepared, Values
 from percat.analysis.models.static import decision_rules
 
 
@@ -25,7 +25,7 @@ class Guessing(Model):
 
     def prepare(
         self, structure: CategoryStructure, space: Space, fixed: Mapping[str, float]
-    ) -> Prepared:
+    ) -> Preparation:
         return {"zeros": np.zeros((1, len(structure.stimuli)))}
 
     def log_odds(self, values: Values, prepared: Prepared, task: str) -> tuple[Array, Derivatives]:

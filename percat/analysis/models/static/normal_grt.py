@@ -8,11 +8,10 @@ from functools import cache
 import numpy as np
 from scipy.special import erfcx
 
-from percat.analysis.arrays import Array
+from percat.analysis.arrays import Array, Index, Mask
 from percat.analysis.data.structure import CategoryStructure, Space
-from percat.analysis.models.base import Derivatives, Model, Parameter, Prepared, Values
+from percat.analysis.models.base import Derivatives, Model, Parameter, Preparation, Prepared, Values
 from percat.analysis.models.static.mixture import moments, noise_parameter
-from percat.errors import PercatError
 
 MAX_DIMENSIONS = 4
 MAX_RAYS = 30_000_000
@@ -33,39 +32,56 @@ class NormalGrt(Model):
     def n_starts(self, space: Space) -> int:
         return 3
 
-    def parameters(self, space: Space) -> list[Parameter]:
-        self.require_two_categories(space)
+    @property
+    def two_categories_only(self) -> bool:
+        return True
+
+    def space_obstacle(self, space: Space) -> str:
+        if obstacle := super().space_obstacle(space):
+            return obstacle
         if len(space.dimensions) > MAX_DIMENSIONS:
-            raise PercatError(
-                f"normal-grt takes up to {MAX_DIMENSIONS} dimensions. Use mixture with k=1."
+            return f"normal-grt takes up to {MAX_DIMENSIONS} dimensions. Use mixture with k=1."
+        return ""
+
+    def structure_obstacle(self, structure: CategoryStructure, space: Space, where: str) -> str:
+        if obstacle := super().structure_obstacle(structure, space, where):
+            return obstacle
+        varies = _varies_every_way(structure, structure.final_shares[:, None], space)
+        if not varies.all():
+            return (
+                "normal-grt needs each category to vary in every direction, and the exemplars "
+                f"of {space.categories[varies.argmin()]} do not. Use mixture with k=1."
             )
+        n_stimuli, n_dimensions = structure.stimuli.shape
+        n_lines = len(_sphere(n_dimensions - 1)[0]) * _POLAR_NODES if n_dimensions > 1 else 0
+        if 2 * n_stimuli * n_lines > MAX_RAYS:
+            return (
+                f"normal-grt cannot take {n_stimuli:,} stimuli in {n_dimensions} dimensions in one "
+                "fit. Fit by participant, or use mixture with k=1."
+            )
+        return ""
+
+    def points_per_category(self, n_exemplars: Index) -> int:
+        return 1
+
+    def usable_rows(self, structure: CategoryStructure, space: Space) -> Mask:
+        return np.asarray(_varies_every_way(structure, structure.shares_by_row, space).all(axis=0))
+
+    def parameters(self, space: Space) -> list[Parameter]:
         return [noise_parameter(space)]
 
     def prepare(
         self, structure: CategoryStructure, space: Space, fixed: Mapping[str, float]
-    ) -> Prepared:
+    ) -> Preparation:
         points, n_dimensions = structure.stimuli, len(space.dimensions)
+        means, covariances = _normals(structure, structure.shares_by_row)
+        precisions, centred = np.linalg.inv(covariances), points - means
+        pulls = np.einsum("csd,csde->cse", centred, precisions)
+        surprises = np.vecdot(pulls, centred) + np.linalg.slogdet(covariances)[1]
         # The log likelihood ratio at stimulus + u is level + gradient·u + u·curve·u.
-        level, gradient, curve = (
-            np.zeros(len(points)),
-            np.zeros_like(points),
-            np.zeros((n_dimensions,) * 2),
-        )
-        for category, sign in enumerate((-0.5, 0.5)):
-            own = structure.categories == category
-            mean, covariance = moments(
-                structure.exemplars[own], (structure.frequencies * structure.shares)[own]
-            )
-            if np.linalg.eigvalsh(covariance / np.outer(space.spread, space.spread))[0] < 1e-10:
-                raise PercatError(
-                    f"normal-grt needs each category to vary in every direction, and the exemplars "
-                    f"of {space.categories[category]} do not. Use mixture with k=1."
-                )
-            precision = np.linalg.inv(covariance)
-            pull = (points - mean) @ precision
-            level += sign * (np.vecdot(pull, points - mean) + np.linalg.slogdet(covariance)[1])
-            gradient += 2 * sign * pull
-            curve += sign * precision
+        level = (surprises[1] - surprises[0]) / 2
+        gradient = pulls[1] - pulls[0]
+        curve = (precisions[1] - precisions[0]) / 2
         side = np.where(level < 0, -1.0, 1.0)
         squares, weights = _crossings(
             np.maximum(np.abs(level), 1e-12), side[:, None] * gradient, side[:, None, None] * curve
@@ -109,6 +125,22 @@ class NormalGrt(Model):
         return prepared["side"] * (np.log(within) - log_across), {"sigma": of_sigma}
 
 
+def _normals(structure: CategoryStructure, shares: Array) -> tuple[Array, Array]:
+    """Both categories' means (2, rows, D) and covariances, given shares (exemplars, rows)."""
+    counts = structure.frequencies[:, None] * shares
+    first, second = (
+        moments(structure.exemplars[members], counts[members]) for members in structure.members(2)
+    )
+    return np.array([first[0], second[0]]), np.array([first[1], second[1]])
+
+
+def _varies_every_way(structure: CategoryStructure, shares: Array, space: Space) -> Mask:
+    """(2, rows): whether the category's covariance can be inverted."""
+    _, covariances = _normals(structure, shares)
+    least = np.linalg.eigvalsh(covariances / np.outer(space.spread, space.spread))[..., 0]
+    return np.asarray(least >= 1e-10)
+
+
 @cache
 def _sphere(n_dimensions: int) -> tuple[Array, Array]:
     """Unit vectors, and weights that sum to 1, for averaging over directions."""
@@ -144,11 +176,6 @@ def _crossings(level: Array, gradient: Array, curve: Array) -> tuple[Array, Arra
         lines, weights = np.ones((n, 1, 1)), (form[:, 0] > 0) * 0.5
     else:
         (around, around_weights), (nodes, node_weights) = _sphere(size - 1), _polar()
-        if n * len(around) * len(nodes) > MAX_RAYS / 2:
-            raise PercatError(
-                f"normal-grt cannot take {n:,} stimuli in {size} dimensions in one fit. Fit by "
-                "participant, or use mixture with k=1."
-            )
         strengths, axes = np.linalg.eigh(form)
         main, others = strengths[:, -1:].clip(0), strengths[:, :-1] @ around.T**2
         edge = np.arctan2(np.sqrt(main), np.sqrt((-others).clip(0)))[..., None]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from percat.analysis.arrays import Array
+from percat.analysis.arrays import Array, Index
 from percat.analysis.data.structure import (
     CLASSIFICATION,
     RECOGNITION,
@@ -13,7 +13,7 @@ from percat.analysis.data.structure import (
     CategoryStructure,
     Space,
 )
-from percat.analysis.models.base import Derivatives, Model, Parameter, Prepared, Values
+from percat.analysis.models.base import Derivatives, Model, Parameter, Preparation, Prepared, Values
 from percat.analysis.models.static import decision_rules, similarity
 from percat.errors import PercatError
 
@@ -37,11 +37,17 @@ class Prototype(Model):
     def tasks(self) -> tuple[str, ...]:
         return (CLASSIFICATION,) if self.rule == "choice" else (CLASSIFICATION, RECOGNITION)
 
+    @property
+    def two_categories_only(self) -> bool:
+        return self.rule == "criterion"
+
+    def points_per_category(self, n_exemplars: Index) -> int:
+        return 1
+
     def parameters(self, space: Space) -> list[Parameter]:
         if self.rule == "choice":
             deciding = [decision_rules.bias_parameter(space), decision_rules.gamma_parameter()]
         else:
-            self.require_two_categories(space)
             deciding = decision_rules.criterion_parameters(2)
         return [
             *similarity.similarity_parameters(space, by=(TASK,)),
@@ -56,22 +62,24 @@ class Prototype(Model):
 
     def prepare(
         self, structure: CategoryStructure, space: Space, fixed: Mapping[str, float]
-    ) -> Prepared:
-        member = structure.categories == np.arange(len(space.categories))[:, None]
-        weights = member * structure.shares
-        sizes = weights.sum(axis=1, keepdims=True)
-        means = weights @ structure.exemplars / sizes
-        differences = similarity.offsets(structure.stimuli, means[:, None], space)
+    ) -> Preparation:
+        members, shares = structure.members(len(space.categories)), structure.shares_by_row
+        coordinates = structure.exemplars.T[:, None]
+        sizes = members @ shares
+        means = (members * coordinates) @ shares / sizes  # (D, C, S or 1)
+        differences = similarity.offsets(
+            structure.stimuli, means.transpose(1, 2, 0)[:, None], space
+        )
         if not space.frequencies:
             return similarity.prepare_gaps(differences, fixed)
         # Extra strength on one frequency's exemplars pulls the mean toward them.
-        levels = structure.frequencies == np.array(space.frequencies)[:, None, None]
-        masses = levels * weights / sizes
-        pulls = masses @ structure.exemplars - masses.sum(axis=2, keepdims=True) * means
+        levels = structure.frequencies == np.array(space.frequencies)[:, None, None, None]
+        masses = (levels * members) @ shares / sizes
+        pulls = (levels * members * coordinates) @ shares / sizes - masses * means
         return {
             "differences": differences,
-            "masses": similarity.for_each_stimulus(masses.sum(axis=2)[:, None, :, None], structure),
-            "pulls": similarity.for_each_stimulus(pulls.transpose(0, 2, 1)[..., None], structure),
+            "masses": similarity.for_each_stimulus(masses[:, :, :, None], structure),
+            "pulls": similarity.for_each_stimulus(pulls[:, :, :, None], structure),
         }
 
     def log_odds(self, values: Values, prepared: Prepared, task: str) -> tuple[Array, Derivatives]:

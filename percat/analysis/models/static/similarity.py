@@ -13,10 +13,15 @@ from numpy.typing import NDArray
 
 from percat.analysis.arrays import Array, Index
 from percat.analysis.data.structure import CategoryStructure, Space
-from percat.analysis.models.base import Derivatives, Parameter, Prepared, Values
-from percat.errors import PercatError
+from percat.analysis.models.base import (
+    Derivatives,
+    Parameter,
+    Preparation,
+    Prepared,
+    Values,
+    ZeroPadded,
+)
 
-MAX_PAIRS = 30_000_000
 # Pairs grow with the square of the dimensions. This keeps the usual starts to 20.
 _MOST_IGNORED = 19
 # Keeps a distance of 0 from being divided by, and is too small to change any other.
@@ -75,25 +80,32 @@ def strength_parameters(space: Space, *, free: bool) -> list[Parameter]:
     ]
 
 
-def by_category(categories: Index, n_categories: int) -> tuple[Index, Array]:
-    """Indexes in a (C, E) grid, and 0 where a smaller category's last entry is repeated."""
+def by_category(categories: Index, weights: Array, n_categories: int) -> tuple[Index, Array]:
+    """Arrange points, whose `weights` are (points, S or 1), in a grid: (C, E, S or 1).
+
+    Returns the index and the weight of the point in each place. A place that is empty, because its
+    category is small or its point is not known on that row, has weight 0 and repeats a known point
+    of the category. So the nearest point in the grid is always one that counts.
+    """
     sizes = np.bincount(categories, minlength=n_categories)
     place = np.arange(sizes.max())
     starts = np.cumsum(sizes) - sizes
-    grid = starts[:, None] + np.minimum(place, sizes[:, None] - 1)
-    return np.argsort(categories, kind="stable")[grid], (place < sizes[:, None]).astype(float)
+    ranks = starts[:, None] + np.minimum(place, sizes[:, None] - 1)
+    grid = np.argsort(categories, kind="stable")[ranks]
+    placed = weights[grid] * (place < sizes[:, None])[..., None]
+    if weights.shape[1] == 1 and weights.all():
+        return grid[..., None], placed
+    known = np.take_along_axis(grid, placed.argmax(axis=1), axis=1)
+    return np.where(placed > 0, grid[..., None], known[:, None]), placed
+
+
+def exemplar_grid(structure: CategoryStructure, space: Space) -> tuple[Index, Array]:
+    return by_category(structure.categories, structure.shares_by_row, len(space.categories))
 
 
 def offsets(stimuli: Array, points: Array, space: Space) -> Array:
-    """From points (C, E, D) to stimuli (S, D), the short way round a circle: (D, C, E, S)."""
-    if len(stimuli) * points[..., 0].size > MAX_PAIRS:
-        raise PercatError(
-            f"{len(stimuli):,} stimuli and {points[..., 0].size:,} exemplars make more than "
-            f"{MAX_PAIRS:,} pairs in one fit. Fit by participant, or select trials with --where."
-        )
-    differences = (
-        np.ascontiguousarray(stimuli.T)[:, None, None] - points.transpose(2, 0, 1)[..., None]
-    )
+    """From points (C, E, S or 1, D) to stimuli (S, D), the short way round: (D, C, E, S)."""
+    differences = np.ascontiguousarray(stimuli.T)[:, None, None] - points.transpose(3, 0, 1, 2)
     for dimension in np.flatnonzero(np.isfinite(space.periods)):
         period = space.periods[dimension]
         differences[dimension] = (differences[dimension] + period / 2) % period - period / 2
@@ -101,7 +113,8 @@ def offsets(stimuli: Array, points: Array, space: Space) -> Array:
 
 
 def for_each_stimulus(array: NDArray[Any], structure: CategoryStructure) -> NDArray[Any]:
-    return np.broadcast_to(array[..., None], (*array.shape, len(structure.stimuli)))
+    """With a last axis of S, where it may have been 1."""
+    return np.broadcast_to(array, (*array.shape[:-1], len(structure.stimuli)))
 
 
 def prepare_gaps(differences: Array, fixed: Mapping[str, float]) -> dict[str, Array]:
@@ -111,13 +124,16 @@ def prepare_gaps(differences: Array, fixed: Mapping[str, float]) -> dict[str, Ar
 
 def prepare_exemplars(
     structure: CategoryStructure, space: Space, fixed: Mapping[str, float]
-) -> dict[str, Array]:
-    grid, present = by_category(structure.categories, len(space.categories))
-    prepared = prepare_gaps(offsets(structure.stimuli, structure.exemplars[grid], space), fixed)
-    prepared["weight"] = for_each_stimulus(present * structure.shares[grid], structure)
-    prepared["n_traces"] = for_each_stimulus(structure.shares.sum(keepdims=True), structure)
+) -> Preparation:
+    grid, shares = exemplar_grid(structure, space)
+    differences = offsets(structure.stimuli, structure.exemplars[grid], space)
+    prepared: dict[str, Array | ZeroPadded] = {
+        **prepare_gaps(differences, fixed),
+        "shares": ZeroPadded(for_each_stimulus(shares, structure)),
+        "n_traces": for_each_stimulus(structure.shares_by_row.sum(axis=0)[None], structure),
+    }
     if space.frequencies:
-        levels = structure.frequencies[grid] == np.array(space.frequencies)[:, None, None]
+        levels = structure.frequencies[grid] == np.array(space.frequencies)[:, None, None, None]
         prepared["levels"] = for_each_stimulus(levels.astype(float), structure)
     return prepared
 
@@ -138,8 +154,8 @@ def over_exemplars(weights: Array, terms: Array) -> Array:
 def strengths(values: Values, prepared: Prepared) -> Array:
     """Each exemplar's memory strength M, (B, C, E, S)."""
     if "levels" not in prepared:
-        return prepared["weight"]
-    return prepared["weight"] * (1 + weighted_sum(values["strength"] - 1, prepared["levels"]))
+        return prepared["shares"]
+    return prepared["shares"] * (1 + weighted_sum(values["strength"] - 1, prepared["levels"]))
 
 
 def _power(base: Array, exponent: Array) -> Array:

@@ -7,7 +7,7 @@ import numpy as np
 
 from percat.analysis.arrays import Array
 from percat.analysis.data.structure import CLASSIFICATION, CategoryStructure, Space
-from percat.analysis.models.base import Derivatives, Parameter, Prepared, Values
+from percat.analysis.models.base import Derivatives, Parameter, Preparation, Prepared, Values
 from percat.analysis.models.static import similarity
 from percat.analysis.models.static.context import Context
 
@@ -28,11 +28,11 @@ class ValueAttention(Context):
 
     def prepare(
         self, structure: CategoryStructure, space: Space, fixed: Mapping[str, float]
-    ) -> Prepared:
+    ) -> Preparation:
         def directions(points: Array) -> Array:
             return np.array([self.directions[tuple(point)] for point in points.tolist()])
 
-        grid, _ = similarity.by_category(structure.categories, len(space.categories))
+        grid, _ = similarity.exemplar_grid(structure, space)
         return {
             **super().prepare(structure, space, fixed),
             "differences": similarity.offsets(structure.stimuli, structure.exemplars[grid], space),
