@@ -73,7 +73,16 @@ def _declare_paper(design: Document) -> None:
         design["analysis"] = analysis | {"paper": papers[0]}
 
 
-STEPS = {2: Step(design=_declare_paper)}
+def _mark_screens(plan: Document) -> None:
+    """Format 1 went by a screen's name. The names stay, since an open page still reports them."""
+    for script in plan["scripts"].values():
+        for name, screen in script["screens"].items():
+            screen["marks_onset"] = name == "stimulus"
+            screen["gives_feedback"] = name.startswith("feedback")
+            screen["closes_trial"] = name == "end"
+
+
+STEPS = {2: Step(design=_declare_paper, plan=_mark_screens)}
 FORMAT_VERSION = max(STEPS)
 
 

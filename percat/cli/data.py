@@ -1,5 +1,6 @@
 """Commands for looking after a data folder."""
 
+import math
 from pathlib import Path
 from typing import Annotated
 
@@ -50,17 +51,18 @@ def sessions(
     )
     if table.empty:
         print("There are no sessions yet.")
-    for (name, kind), own in table.groupby(["study", "kind"]):
-        shown = own[["participant", "session", "state"]].assign(
-            trials=own["trials"].astype(str) + "/" + own["planned_trials"].astype(str),
+    for (name, kind), group in table.groupby(["study", "kind"]):
+        shown = group[["participant", "session", "state"]].assign(
+            trials=group["trials"].astype(str) + "/" + group["planned_trials"].astype(str),
             accuracy=[
-                f"{share:.0%}" if share == share else "" for share in own["accuracy"].astype(float)
+                f"{share:.0%}" if not math.isnan(share) else ""
+                for share in group["accuracy"].astype(float)
             ],
-            last_contact=[f"{seconds / 60:.0f} min ago" for seconds in own["silent_s"]],
-            cell=own["cell"].str.replace(r"[^=,]*=", "", regex=True),
-            flags=own["flags"],
+            last_contact=[f"{seconds / 60:.0f} min ago" for seconds in group["silent_s"]],
+            cell=group["cell"].str.replace(r"[^=,]*=", "", regex=True),
+            flags=group["flags"],
         )
-        counts = own.groupby(["cell", "state"]).size().unstack(fill_value=0)
+        counts = group.groupby(["cell", "state"]).size().unstack(fill_value=0)
         counts.insert(0, "started", counts.sum(axis=1))
         print(f"{name} ({kind})\n{shown.to_string(index=False)}\n")
         print(f"{counts.reset_index().to_string(index=False)}\n")

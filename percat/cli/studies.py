@@ -32,7 +32,8 @@ def new(
 def check(study: Study) -> None:
     """Validate a study, and show its cells, trials and length."""
     cells = percat.check(study)
-    print(f"{study} is valid, and has {len(cells)} cell{'s' * (len(cells) > 1)}.")
+    noun = "cell" if len(cells) == 1 else "cells"
+    print(f"{study} is valid, and has {len(cells)} {noun}.")
     for cell in cells:
         phases = ", ".join(f"{n} {phase}" for phase, n in cell.trials.items())
         total = sum(cell.trials.values())

@@ -39,7 +39,8 @@ def serve(
     with server.listen(host, port) as listener, Recorder(data) as recorder:
         recorder.admit(study_run)
         site, address = Site(study_run, recorder, geometry), server.address(listener)
-        print(f"Serving {study_run.study.name}{' as a pilot run' * pilot}. Press Ctrl+C to stop.")
+        manner = " as a pilot run" if pilot else ""
+        print(f"Serving {study_run.study.name}{manner}. Press Ctrl+C to stop.")
         print(f"  Participants: {address}")
         print(f"  Monitor:      {address}monitor?token={site.monitor_token}")
         print(f"  Data:         {Path(data).resolve()}", flush=True)

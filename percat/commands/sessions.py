@@ -53,7 +53,7 @@ def sessions(
             found = _read_rescue(Path(rescue))
             session = overseer.named(found.session)
             recorder.save(session.name, session.visit, found.outcomes)
-        listed = (own for own in recorder.ledger.sessions() if study in (None, own.study))
+        listed = (each for each in recorder.ledger.sessions() if study in (None, each.study))
         rows = [asdict(overseer.summary(session)) for session in listed]
     return pd.DataFrame(rows, columns=[field.name for field in fields(Summary)])
 

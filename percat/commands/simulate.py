@@ -47,8 +47,8 @@ def simulate(
     )
     study_run, paths = StudyRun(loaded, "simulated", "simulated"), []
     with Recorder(data) as recorder:
-        earlier = recorder.ledger.sessions("study = ? AND kind = 'simulated'", loaded.name)
-        for number in islice(count(len(earlier) + 1), n):
+        earlier = recorder.ledger.count_sessions(loaded.name, "simulated")
+        for number in islice(count(earlier + 1), n):
             rng = np.random.default_rng([seed, number])
             own_seed = int(rng.integers(2**48))
             cell = least_filled(

@@ -2,7 +2,9 @@
 
 import hashlib
 import io
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations
 from pathlib import Path
 
@@ -15,7 +17,7 @@ from percat.plotting import COLORS, MARKERS, house_style, panels, save
 from percat.stimuli import extent_mm
 from percat.stimuli.painting import MM_PER_INCH, Painter
 from percat.stimuli.sheets import contact_sheet
-from percat.study import Cell, Part, StimulusSet, load_study
+from percat.study import Cell, Item, Part, StimulusSet, load_study
 from percat.study.items import shapes_of
 from percat.tables import csv_bytes
 
@@ -34,55 +36,86 @@ def export_stimuli(
 ) -> list[Path]:
     """Write SVG and PNG files, a true-size contact sheet, a table and a plot of the categories.
 
-    Each different set of stimuli gets a subfolder. Stimuli that are drawn for each participant
-    are those of the participant with this `seed`, which a session's JSON gives.
+    Each different set of stimuli gets a subfolder. Conditions that share their pictures but not
+    their table, as when one shows an exemplar more often, get a subfolder for the table alone.
+    Stimuli that are drawn for each participant are those of the participant with this `seed`,
+    which a session's JSON gives.
     """
     loaded = load_study(study)
-    sets = _distinct_sets(loaded.cells_with(cell or {}), seed)
+    sets = []
+    for chosen in loaded.cells_with(cell or {}):
+        stimuli = chosen.stimuli(seed)
+        sets += [_CellStimuli(chosen, part, stimuli[part.name]) for part in chosen.design.parts]
+    tables = _by_subfolder(sets, lambda found: (found.appearance, found.table))
+    pictures = _by_subfolder(sets, lambda found: found.appearance)
     paths = []
     with OutputFolder(out) as folder, house_style():
-        for name, (own, part, stimuli) in sets.items():
-            display = own.design.display
+        for name, found in tables.items():
+            paths.append(folder.write(f"{name}/stimuli.csv".lstrip("/"), found.table))
+        for name, found in pictures.items():
+            display = found.cell.design.display
             painter = Painter(loaded.images, display.ink, display.background)
             title = f"{loaded.name} {name}".strip()
-            for file, content in _files(title, part, stimuli, painter, sheets_only=sheets_only):
+            files = _pictures(title, found.part, found.stimuli, painter, sheets_only=sheets_only)
+            for file, content in files:
                 paths.append(folder.write(f"{name}/{file}".lstrip("/"), content))
     return paths
 
 
-def _distinct_sets(cells: list[Cell], seed: int) -> dict[str, tuple[Cell, Part, StimulusSet]]:
-    """Named by the part, and by those factors that change its stimuli."""
-    looks: dict[str, dict[tuple[str, ...], object]] = {}
-    found = []
-    for cell in cells:
-        stimuli = cell.stimuli(seed)
-        for part in cell.design.parts:
-            look = [
-                (i.name, i.category, shapes_of(part.stimuli, i)) for i in stimuli[part.name].items
-            ]
-            looks.setdefault(part.name, {})[tuple(cell.levels.values())] = look
-            found.append((cell, part, stimuli[part.name]))
-    sets: dict[str, tuple[Cell, Part, StimulusSet]] = {}
-    for cell, part, own in found:
-        others, levels = looks[part.name], tuple(cell.levels.values())
-        words = [part.name] if len(looks) > 1 else []
-        for i, level in enumerate(levels):
-            neighbours = (o for o in others if o[:i] + o[i + 1 :] == levels[:i] + levels[i + 1 :])
-            words += [level] * any(others[other] != others[levels] for other in neighbours)
-        sets.setdefault("-".join(words), (cell, part, own))
-    return sets
+@dataclass(frozen=True)
+class _CellStimuli:
+    """One part's stimuli in one cell."""
+
+    cell: Cell
+    part: Part
+    stimuli: StimulusSet
+
+    @cached_property
+    def appearance(self) -> object:
+        """All that the sheet, the plot and the pictures show."""
+        return [
+            (item.name, _taught_category(item), item.values, shapes_of(self.part.stimuli, item))
+            for item in self.stimuli.items
+        ]
+
+    @cached_property
+    def table(self) -> bytes:
+        names = self.stimuli.value_names
+        rows: list[list[object]] = [["stimulus", *names, "category", "role", "set", "frequency"]]
+        for item in self.stimuli.items:
+            values = [item.values[name] for name in names]
+            category = _taught_category(item)
+            rows.append([item.name, *values, category, item.role, item.set, item.frequency])
+        return csv_bytes(rows)
 
 
-def _files(
+def _taught_category(item: Item) -> str:
+    return item.category if item.frequency else ""
+
+
+def _by_subfolder(
+    sets: list[_CellStimuli], content: Callable[[_CellStimuli], object]
+) -> dict[str, _CellStimuli]:
+    """Name each set by its part, and by its level of each factor that changes the content."""
+    several_parts = len({found.part.name for found in sets}) > 1
+    named: dict[str, _CellStimuli] = {}
+    for found in sets:
+        levels, changing = found.cell.levels, set()
+        for other in (other for other in sets if other.part.name == found.part.name):
+            differing = [name for name in levels if other.cell.levels[name] != levels[name]]
+            if len(differing) == 1 and content(other) != content(found):
+                changing.add(differing[0])
+        words = [found.part.name] if several_parts else []
+        words += [level for factor, level in levels.items() if factor in changing]
+        named.setdefault("-".join(words), found)
+    return named
+
+
+def _pictures(
     title: str, part: Part, stimuli: StimulusSet, painter: Painter, *, sheets_only: bool
 ) -> Iterator[tuple[str, bytes]]:
-    items, names = stimuli.items, stimuli.value_names
+    items = stimuli.items
     drawings = [shapes_of(part.stimuli, item) for item in items]
-    rows = [
-        [i.name, *(i.values[n] for n in names), i.category * bool(i.frequency), i.role, i.set]
-        for i in items
-    ]
-    yield "stimuli.csv", csv_bytes([["stimulus", *names, "category", "role", "set"], *rows])
     labels = [f"{i.name} ({i.category})" if i.frequency else i.name for i in items]
     pages, size_mm = contact_sheet(title, dict(zip(labels, drawings, strict=True)))
     # The digest tells whether a stored sheet is current, whichever Matplotlib wrote it.
@@ -116,9 +149,7 @@ def _structure(part: Part, stimuli: StimulusSet) -> Figure:
     groups = [*part.categories, ""]
     for axes, ((x_name, x), (y_name, y)) in zip(all_axes, pairs, strict=True):
         for i, group in enumerate(groups):
-            members = [
-                item for item in stimuli.items if item.category * bool(item.frequency) == group
-            ]
+            members = [item for item in stimuli.items if _taught_category(item) == group]
             points = [(item.values[x], item.values[y] if y else -i) for item in members]
             color, marker = (COLORS[i % 8], MARKERS[i % 8]) if group else ("0.55", "+")
             if points:

@@ -37,7 +37,7 @@ def paper_levels(study: Study) -> dict[str, str]:
 
 def _trials(plan: Plan) -> list[tuple[Trial, Screen]]:
     trials = [step for step in plan.steps if isinstance(step, Trial) and step.kind == "trial"]
-    return [(trial, plan.scripts[trial.script].screens["stimulus"]) for trial in trials]
+    return [(trial, plan.scripts[trial.script].onset_screen) for trial in trials]
 
 
 def _prose(text: str, top_mm: float) -> list[Shape]:
@@ -60,7 +60,7 @@ def pages(documents: Documents, participant: str) -> list[list[Shape]]:
                 raise PercatError(
                     "The stimuli do not fit on A4. Lower stimuli.scale, or show fewer."
                 )
-            screen = script.screens["stimulus"]
+            screen = script.onset_screen
             sheets.append(plan.shapes(step, screen))
             if step.kind == "trial":
                 number += 1

@@ -1,11 +1,13 @@
 """What is fixed when a session begins: its plan and its record."""
 
-import zlib
 from dataclasses import dataclass
 from functools import cached_property
 
+from pydantic_core import from_json
+
 from percat.experiment.ledger import Ledger
 from percat.experiment.plan import PLAN, Plan
+from percat.migrations import FORMAT_VERSION, migrate_plan
 from percat.records import SessionRecord, header, read_record
 from percat.study import Item
 
@@ -16,6 +18,7 @@ _KEPT = 1024
 class Documents:
     plan: Plan
     record: SessionRecord
+    migrated: bool = False
 
     @cached_property
     def header(self) -> list[str]:
@@ -36,22 +39,30 @@ class DocumentStore:
 
     def put(self, documents: Documents) -> None:
         plan, record = PLAN.dump_json(documents.plan), documents.record.model_dump_json().encode()
-        name = documents.record.session
-        self._ledger.insert("documents", name, zlib.compress(plan, 1), zlib.compress(record, 1))
-        self._keep(name, documents)
+        self._ledger.add_documents(documents.record.session, plan, record)
+        self._keep(documents.record.session, documents)
 
     def get(self, name: str) -> Documents:
-        documents = self._parsed.pop(name, None) or Documents(
-            PLAN.validate_json(self.stored("plan", name)),
-            read_record(self.stored("record", name)),
-        )
+        documents = self._parsed.pop(name, None) or self._read(name)
         self._keep(name, documents)
         return documents
 
-    def stored(self, column: str, name: str) -> bytes:
-        """The plan or the record, as JSON."""
-        query = f"SELECT {column} FROM documents WHERE session = ?"
-        return zlib.decompress(self._ledger.db.execute(query, (name,)).fetchone()[0])
+    def plan_json(self, name: str) -> bytes:
+        """The plan in today's format. Sending it as it was stored spares writing it again."""
+        if self.get(name).migrated:
+            return PLAN.dump_json(self.get(name).plan)
+        return self._ledger.document(name, "plan")
+
+    def _read(self, name: str) -> Documents:
+        stored_record = self._ledger.document(name, "record")
+        record, plan = read_record(stored_record), self._ledger.document(name, "plan")
+        # A plan has the format of the record that was stored with it.
+        version = from_json(stored_record)["format_version"]
+        if version == FORMAT_VERSION:
+            return Documents(PLAN.validate_json(plan), record)
+        old_plan = from_json(plan)
+        migrate_plan(old_plan, version)
+        return Documents(PLAN.validate_python(old_plan), record, migrated=True)
 
     def _keep(self, name: str, documents: Documents) -> None:
         self._parsed[name] = documents

@@ -69,18 +69,12 @@ def token_hash(token: str) -> str:
 
 
 def find(ledger: Ledger, study_run: StudyRun, given_id: str) -> Session | None:
-    where = "study = ? AND kind = ? AND lookup = ?"
-    return ledger.session(
-        where, study_run.study.name, study_run.kind, clean_id(given_id).casefold()
-    )
+    lookup = clean_id(given_id).casefold()
+    return ledger.session(study=study_run.study.name, kind=study_run.kind, lookup=lookup)
 
 
 def filled_cells(ledger: Ledger, study_run: StudyRun) -> dict[str, int]:
-    """Completed sessions and live reservations. Excluded and abandoned ones free their place."""
-    query = """SELECT cell, count(*) FROM sessions WHERE study = ? AND kind = ? AND excluded IS NULL
-        AND (status = 'complete' OR (status = 'running' AND contact_s + expiry_s >= ?))
-        GROUP BY cell"""
-    return dict(ledger.db.execute(query, (study_run.study.name, study_run.kind, time.time())))
+    return ledger.filled_cells(study_run.study.name, study_run.kind)
 
 
 def _on_paper(design: Design) -> Design:
@@ -130,6 +124,7 @@ def enrol(
         presenter=study_run.presenter,
         status="running",
         excluded=None,
+        status_changed_at=utc(now_s),
         position=0,
         n_trials=0,
         planned_trials=plan.n_trials,
@@ -156,6 +151,7 @@ def enrol(
         presenter=study_run.presenter,
         status="running",
         excluded=None,
+        status_changed_at=utc(now_s),
         cell=cell.levels,
         seed=seed,
         speed=study_run.speed,

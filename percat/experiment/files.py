@@ -1,14 +1,13 @@
 """Keep each session's CSV and JSON in step with the ledger."""
 
-import json
 import logging
 import os
 import re
 from pathlib import Path
 
 from percat.experiment.documents import DocumentStore
-from percat.experiment.ledger import Ledger, Session, StorageFault, utc
-from percat.records import CSV_SUFFIX, JSON_SUFFIX, SessionRecord, Visit
+from percat.experiment.ledger import Ledger, Session, StorageFault
+from percat.records import CSV_SUFFIX, JSON_SUFFIX, SessionRecord
 from percat.tables import csv_bytes
 
 log = logging.getLogger("percat")
@@ -34,15 +33,15 @@ class Files:
         try:
             # If a power cut loses this note of what was written, the file itself shows it.
             with self.ledger.transaction(durable=False):
-                (session,) = self.ledger.sessions("name = ?", name)
+                (session,) = self.ledger.sessions(name=name)
                 self._sync(session)
         except StorageFault as fault:
             log.warning("%s", fault)
 
     def catch_up(self, *, everything: bool = False) -> None:
         """Retry files that are behind or, after a crash, look at them all."""
-        behind = "json_due OR csv_trials < n_trials OR csv_problem IS NOT NULL"
-        for session in self.ledger.sessions("1" if everything else behind):
+        sessions = self.ledger.sessions() if everything else self.ledger.sessions_with_files_due()
+        for session in sessions:
             if session.json_due or not self._current(session):
                 self.sync(session.name)
 
@@ -57,20 +56,15 @@ class Files:
         return path
 
     def record(self, session: Session) -> SessionRecord:
-        name, db = (session.name,), self.ledger.db
-        visits = "SELECT opened_s, gap_s, display FROM visits WHERE session = ? ORDER BY visit"
-        answers = "SELECT question, answer FROM answers WHERE session = ? ORDER BY rowid"
         return self.document_store.get(session.name).record.model_copy(
             update={
                 "participant": session.participant,
                 "status": session.status,
                 "excluded": session.excluded,
+                "status_changed_at": session.status_changed_at,
                 "n_trials": session.n_trials if session.status == "complete" else None,
-                "answers": dict(db.execute(answers, name)),
-                "visits": [
-                    Visit(opened_at=utc(opened_s), gap_s=gap_s, display=json.loads(display))
-                    for opened_s, gap_s, display in db.execute(visits, name)
-                ],
+                "answers": self.ledger.answers(session.name),
+                "visits": self.ledger.visits(session.name),
             }
         )
 
@@ -110,11 +104,11 @@ class Files:
         path, written = self.path(session), session.csv_trials
         stamp = _stamp(path)
         if written is not None and stamp == session.csv_stamp and not session.csv_problem:
-            missing = b"".join(self._lines(session, after=written))
+            missing = b"".join(self.ledger.csv_lines(session.name, after=written))
         else:
             lines = [
                 csv_bytes([self.document_store.get(session.name).header]),
-                *self._lines(session, 0),
+                *self.ledger.csv_lines(session.name),
             ]
             whole, found = b"".join(lines), path.read_bytes() if stamp else b""
             promised = 0 if written is None else sum(map(len, lines[: written + 1]))
@@ -129,10 +123,6 @@ class Files:
             _write(path, "ab", missing)
         self.ledger.update(session, csv_trials=session.n_trials, csv_stamp=_stamp(path))
         return None
-
-    def _lines(self, session: Session, after: int) -> list[bytes]:
-        query = "SELECT line FROM trials WHERE session = ? AND trial > ? ORDER BY trial"
-        return [line for (line,) in self.ledger.db.execute(query, (session.name, after))]
 
     def _write_json(self, session: Session) -> None:
         path = self.path(session, JSON_SUFFIX)

@@ -1,75 +1,24 @@
-"""The SQLite file that is the record of a data folder."""
+"""The SQLite file that is the record of a data folder, and every query of it."""
 
+import json
 import os
 import socket
 import sqlite3
-from collections.abc import Iterator
+import time
+import zlib
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, fields
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, NamedTuple, Self
 
 from percat.errors import PercatError
-from percat.records import FORMAT_VERSION, Kind, Status
+from percat.experiment.ledger_tables import statements_after
+from percat.records import FORMAT_VERSION, Kind, Status, Visit
 
 FILE_NAME = "ledger.sqlite"
 _WAIT_S = 10
-
-_SCHEMA = (
-    """CREATE TABLE sessions (
-        name TEXT PRIMARY KEY,
-        study TEXT NOT NULL,
-        kind TEXT NOT NULL,
-        lookup TEXT,               -- the ID in lower case; the only place a recruiter's ID is kept
-        given_id TEXT,
-        participant TEXT NOT NULL, -- what files call the person
-        token_sha256 TEXT UNIQUE,
-        fingerprint TEXT NOT NULL,
-        cell TEXT NOT NULL,
-        presenter TEXT NOT NULL,
-        status TEXT NOT NULL,
-        excluded TEXT,
-        position INTEGER NOT NULL, -- the first step of the plan that is not behind the person
-        n_trials INTEGER NOT NULL,
-        planned_trials INTEGER NOT NULL,
-        visit INTEGER NOT NULL,
-        started_s REAL NOT NULL,
-        contact_s REAL NOT NULL,
-        expiry_s REAL NOT NULL,
-        csv_trials INTEGER,        -- what was last written to the CSV; NULL before there is one
-        csv_stamp TEXT,
-        csv_problem TEXT,
-        json_due INTEGER NOT NULL,
-        UNIQUE (study, kind, lookup)
-    )""",
-    """CREATE TABLE documents (
-        session TEXT PRIMARY KEY REFERENCES sessions,
-        plan BLOB NOT NULL,
-        record BLOB NOT NULL       -- the session's JSON as it began
-    )""",
-    """CREATE TABLE trials (
-        session TEXT REFERENCES sessions,
-        trial INTEGER,
-        correct INTEGER,
-        key TEXT,
-        rt_ms REAL,
-        interrupted INTEGER NOT NULL,
-        line BLOB NOT NULL,        -- the row of the CSV
-        outcome TEXT NOT NULL,     -- what the presenter reported
-        PRIMARY KEY (session, trial)
-    )""",
-    """CREATE TABLE answers (
-        session TEXT REFERENCES sessions, question TEXT, answer TEXT NOT NULL,
-        PRIMARY KEY (session, question)
-    )""",
-    """CREATE TABLE visits (
-        session TEXT REFERENCES sessions, visit INTEGER,
-        opened_s REAL NOT NULL, gap_s REAL, display TEXT NOT NULL, used INTEGER NOT NULL,
-        PRIMARY KEY (session, visit)
-    )""",
-    "CREATE TABLE images (sha256 TEXT PRIMARY KEY, content BLOB NOT NULL)",
-)
 
 
 class StorageFault(PercatError):
@@ -92,6 +41,7 @@ class Session:
     presenter: str
     status: Status
     excluded: str | None
+    status_changed_at: str | None
     position: int
     n_trials: int
     planned_trials: int
@@ -110,6 +60,18 @@ class Session:
             return "excluded"
         lapsed = self.status == "running" and now_s - self.contact_s > self.expiry_s
         return "abandoned" if lapsed else self.status
+
+
+_SESSION_COLUMNS = ", ".join(field.name for field in fields(Session))
+
+
+class TrialRow(NamedTuple):
+    """What stop rules and the monitor need of a trial."""
+
+    correct: int | None
+    key: str | None
+    rt_ms: float | None
+    interrupted: int
 
 
 def utc(time_s: float) -> str:
@@ -159,11 +121,18 @@ class Ledger:
                 f"{path} is damaged ({error}). The CSV files beside it are untouched. Restore it "
                 "from a backup, or go on in another folder with --data."
             ) from error
+        try:
+            self._upgrade(path)
+        except BaseException:
+            self.close()
+            raise
+
+    def _upgrade(self, path: Path) -> None:
         with self.transaction():
             (version,) = self.db.execute("PRAGMA user_version").fetchone()
             if version > FORMAT_VERSION:
                 raise PercatError(f"{path} was written by a later percat. Upgrade percat.")
-            for statement in () if version else _SCHEMA:
+            for statement in statements_after(version):
                 self.db.execute(statement)
             self.db.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
 
@@ -171,6 +140,9 @@ class Ledger:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
         self.db.close()
 
     @contextmanager
@@ -190,21 +162,130 @@ class Ledger:
             if self.db.in_transaction:
                 self.db.execute("ROLLBACK")
 
-    def sessions(self, where: str = "1", *values: object) -> list[Session]:
-        query = f"SELECT * FROM sessions WHERE {where} ORDER BY rowid"
-        return [Session(*row) for row in self.db.execute(query, values)]
+    def sessions(self, **columns: object) -> list[Session]:
+        """Those whose columns have these values, in the order in which they began."""
+        condition = " AND ".join(f"{column} = ?" for column in columns)
+        return self._sessions(condition or "1", *columns.values())
 
-    def session(self, where: str, *values: object) -> Session | None:
-        return next(iter(self.sessions(where, *values)), None)
+    def session(self, **columns: object) -> Session | None:
+        return next(iter(self.sessions(**columns)), None)
+
+    def sessions_called(self, name_or_id: str) -> list[Session]:
+        return self._sessions("name = ? OR lookup = ?", name_or_id, name_or_id.strip().casefold())
+
+    def sessions_with_files_due(self) -> list[Session]:
+        return self._sessions("json_due OR csv_trials < n_trials OR csv_problem IS NOT NULL")
+
+    def count_sessions(self, study: str, kind: Kind) -> int:
+        query = "SELECT count(*) FROM sessions WHERE study = ? AND kind = ?"
+        return int(self.db.execute(query, (study, kind)).fetchone()[0])
+
+    def filled_cells(self, study: str, kind: Kind) -> dict[str, int]:
+        """Completed sessions and live reservations. Excluded and abandoned ones hold no place."""
+        query = """SELECT cell, count(*) FROM sessions
+            WHERE study = ? AND kind = ? AND excluded IS NULL
+            AND (status = 'complete' OR (status = 'running' AND contact_s + expiry_s >= ?))
+            GROUP BY cell"""
+        return dict(self.db.execute(query, (study, kind, time.time())))
 
     def add(self, session: Session) -> None:
-        self.insert("sessions", *(getattr(session, field.name) for field in fields(session)))
-
-    def insert(self, table: str, *values: object) -> None:
-        self.db.execute(f"INSERT INTO {table} VALUES ({', '.join('?' * len(values))})", values)
+        self._insert("sessions", **vars(session))
 
     def update(self, session: Session, **changes: Any) -> None:
         columns = ", ".join(f"{column} = ?" for column in changes)
         values = (*changes.values(), session.name)
         self.db.execute(f"UPDATE sessions SET {columns} WHERE name = ?", values)
         vars(session).update(changes)
+
+    def change_status(self, session: Session, **changes: Any) -> None:
+        """Update `status` or `excluded`, with the stamp that tells which copy is the latest."""
+        now_s = time.time()
+        if session.status_changed_at:
+            # The stamp must advance even if the computer's clock was put back.
+            before_s = datetime.fromisoformat(session.status_changed_at).timestamp()
+            now_s = max(now_s, before_s + 0.001)
+        self.update(session, **changes, status_changed_at=utc(now_s), json_due=True)
+
+    def add_documents(self, name: str, plan: bytes, record: bytes) -> None:
+        self._insert(
+            "documents", session=name, plan=zlib.compress(plan, 1), record=zlib.compress(record, 1)
+        )
+
+    def document(self, name: str, which: Literal["plan", "record"]) -> bytes:
+        """As JSON, in the format of the percat that began the session."""
+        query = f"SELECT {which} FROM documents WHERE session = ?"
+        return zlib.decompress(self.db.execute(query, (name,)).fetchone()[0])
+
+    def add_trial(self, name: str, cells: Mapping[str, object], line: bytes, outcome: str) -> None:
+        kept = {column: cells.get(column) for column in ("trial", *TrialRow._fields)}
+        self._insert("trials", session=name, line=line, outcome=outcome, **kept)
+
+    def trials(self, name: str, *, after: int = 0) -> list[TrialRow]:
+        columns = ", ".join(TrialRow._fields)
+        query = f"SELECT {columns} FROM trials WHERE session = ? AND trial > ? ORDER BY trial"
+        return [TrialRow(*row) for row in self.db.execute(query, (name, after))]
+
+    def csv_lines(self, name: str, *, after: int = 0) -> list[bytes]:
+        query = "SELECT line FROM trials WHERE session = ? AND trial > ? ORDER BY trial"
+        return [line for (line,) in self.db.execute(query, (name, after))]
+
+    def add_answer(self, name: str, question: str, answer: str) -> None:
+        self._insert("answers", session=name, question=question, answer=answer)
+
+    def answers(self, name: str) -> dict[str, str]:
+        query = "SELECT question, answer FROM answers WHERE session = ? ORDER BY rowid"
+        return dict(self.db.execute(query, (name,)))
+
+    def add_visit(
+        self, session: Session, gap_s: float | None, display: Mapping[str, object]
+    ) -> None:
+        self._insert(
+            "visits",
+            session=session.name,
+            visit=session.visit,
+            opened_s=session.contact_s,
+            gap_s=gap_s,
+            display=json.dumps(dict(display)),
+            used=False,
+        )
+
+    def visits(self, name: str) -> list[Visit]:
+        query = "SELECT opened_s, gap_s, display FROM visits WHERE session = ? ORDER BY visit"
+        return [
+            Visit(opened_at=utc(opened_s), gap_s=gap_s, display=json.loads(display))
+            for opened_s, gap_s, display in self.db.execute(query, (name,))
+        ]
+
+    def take_gap_s(self, name: str, visit: int) -> float | None:
+        """How long the person was away before this visit. Only its first trial is told."""
+        unused = "session = ? AND visit = ? AND NOT used"
+        row = self.db.execute(f"SELECT gap_s FROM visits WHERE {unused}", (name, visit)).fetchone()
+        if row is None:
+            return None
+        self.db.execute(f"UPDATE visits SET used = 1 WHERE {unused}", (name, visit))
+        gap_s: float | None = row[0]
+        return gap_s
+
+    def add_images(self, images: Mapping[str, bytes]) -> None:
+        statement = "INSERT OR IGNORE INTO images (sha256, content) VALUES (?, ?)"
+        self.db.executemany(statement, images.items())
+
+    def image(self, sha256: str) -> bytes | None:
+        query = "SELECT content FROM images WHERE sha256 = ?"
+        return next((content for (content,) in self.db.execute(query, (sha256,))), None)
+
+    def delete_responses(self, name: str) -> None:
+        for table in ("trials", "answers", "visits"):
+            self.db.execute(f"DELETE FROM {table} WHERE session = ?", (name,))
+
+    def purge_deleted(self) -> None:
+        """Deleted rows linger in the write-ahead log until it is emptied."""
+        self.db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def _sessions(self, condition: str, *values: object) -> list[Session]:
+        query = f"SELECT {_SESSION_COLUMNS} FROM sessions WHERE {condition} ORDER BY rowid"
+        return [Session(*row) for row in self.db.execute(query, values)]
+
+    def _insert(self, table: str, **row: object) -> None:
+        statement = f"INSERT INTO {table} ({', '.join(row)}) VALUES ({', '.join(['?'] * len(row))})"
+        self.db.execute(statement, tuple(row.values()))

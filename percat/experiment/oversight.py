@@ -37,12 +37,14 @@ class Overseer:
 
     def summary(self, session: Session) -> Summary:
         if self._judged.get(session.name, (None,))[0] != session.n_trials:
-            query = "SELECT correct, key, rt_ms, interrupted FROM trials WHERE session = ?"
-            rows = self.ledger.db.execute(f"{query} ORDER BY trial", (session.name,)).fetchall()
-            correct, keys, rts_ms, interrupted = zip(*rows, strict=True) if rows else [()] * 4
-            scored = [value for value in correct if value is not None]
+            rows = self.ledger.trials(session.name)
+            scored = [row.correct for row in rows if row.correct is not None]
             mean = sum(scored) / len(scored) if scored else None
-            flags = quality_flags(keys, rts_ms, interrupted)
+            flags = quality_flags(
+                [row.key for row in rows],
+                [row.rt_ms for row in rows],
+                [row.interrupted for row in rows],
+            )
             self._judged[session.name] = session.n_trials, mean, flags
         _, accuracy, flags = self._judged[session.name]
         notes = [
@@ -67,7 +69,7 @@ class Overseer:
 
     def named(self, who: str, study: str | None = None) -> Session:
         """The session with this name, or this participant's only session."""
-        found = self.ledger.sessions("name = ? OR lookup = ?", who, who.strip().casefold())
+        found = self.ledger.sessions_called(who)
         found = [session for session in found if study in (None, session.study)]
         if len(found) > 1:
             sessions = listed(f"{s.name} ({s.study}, {s.kind})" for s in found)
@@ -84,7 +86,7 @@ class Overseer:
         if reason is not None and not 0 < len(reason.strip()) <= 500:
             raise PercatError("An exclusion needs a reason, of up to 500 characters.")
         with self.ledger.transaction():
-            self.ledger.update(session, excluded=reason and " ".join(reason.split()), json_due=True)
+            self.ledger.change_status(session, excluded=reason and " ".join(reason.split()))
         self.recorder.files.sync(session.name)
 
     def resume_link(self, session: Session) -> str:

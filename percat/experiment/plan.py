@@ -34,6 +34,10 @@ class Screen:
     A screen with a `question` ends on one of its `choices`, unless it is held for its whole
     duration. Without a question the choices are only a reminder. When time runs out, `next`
     follows. A `next` of None ends the trial.
+
+    A screen's name means nothing. The trial's onset is that of the screen with `marks_onset`, and
+    its `feedback_ms` is how long the one with `gives_feedback` lasted. A trial is saved as the
+    blank with `closes_trial` begins, so that blank is not reported.
     """
 
     stimuli: list[Placement] = field(default_factory=list)
@@ -44,6 +48,9 @@ class Screen:
     duration_ms: float | None = None
     hold: bool = False
     next: str | None = None
+    marks_onset: bool = False
+    gives_feedback: bool = False
+    closes_trial: bool = False
 
     def choice(self, key: str | None) -> Choice | None:
         return next((c for c in self.choices if c.key == key), None) if self.question else None
@@ -62,6 +69,10 @@ class Script:
     width_mm: float
     height_mm: float
     angular: bool
+
+    @property
+    def onset_screen(self) -> Screen:
+        return next(screen for screen in self.screens.values() if screen.marks_onset)
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,6 +1,5 @@
 """The one way that trials are logged, whichever presenter showed them."""
 
-import json
 import os
 import time
 from collections.abc import Mapping, Sequence
@@ -12,8 +11,8 @@ from percat.experiment.files import Files, log
 from percat.experiment.ledger import Ledger, Session, utc
 from percat.experiment.plan import DECLINE, Checkpoint, Consent, Question, Trial
 from percat.experiment.scoring import OffPlan, Outcome, checked_answer, score
-from percat.records import FORMAT_VERSION, Status
-from percat.schedule import StopRule
+from percat.records import FORMAT_VERSION, Status, continued_versions
+from percat.study import Study
 from percat.tables import csv_bytes
 from percat.version import __version__
 
@@ -32,16 +31,14 @@ class Recorder:
 
     def __exit__(self, *_: object) -> None:
         self.files.catch_up()
-        self.ledger.db.close()
+        self.ledger.close()
 
     def admit(self, study_run: StudyRun) -> None:
         """Get ready to run a study. Running sessions keep their plan and pictures if it changes."""
         study = study_run.study
         with self.ledger.transaction():
-            statement = "INSERT OR IGNORE INTO images VALUES (?, ?)"
-            self.ledger.db.executemany(statement, study.images.items())
-        where = "study = ? AND kind = 'real' AND fingerprint != ?"
-        if earlier := self.ledger.sessions(where, study.name, study.fingerprint):
+            self.ledger.add_images(study.images)
+        if earlier := self._sessions_of_other_versions(study):
             log.warning(
                 "%s has changed since %d of its sessions began. They keep their own plan, and "
                 "`percat analyze` will report on each version apart.",
@@ -49,12 +46,16 @@ class Recorder:
                 len(earlier),
             )
 
-    def image(self, sha256: str) -> bytes | None:
-        query = "SELECT content FROM images WHERE sha256 = ?"
-        return next((row[0] for row in self.ledger.db.execute(query, (sha256,))), None)
+    def _sessions_of_other_versions(self, study: Study) -> list[Session]:
+        sessions = self.ledger.sessions(study=study.name, kind="real")
+        others = [session for session in sessions if session.fingerprint != study.fingerprint]
+        one_of_each = {(session.fingerprint, session.cell): session.name for session in others}
+        records = [self.document_store.get(name).record for name in one_of_each.values()]
+        continued = continued_versions(study.earlier_fingerprints, study.cell_fingerprints, records)
+        return [session for session in others if session.fingerprint not in continued]
 
     def by_token(self, token: str) -> Session | None:
-        return self.ledger.session("token_sha256 = ?", token_hash(token))
+        return self.ledger.session(token_sha256=token_hash(token))
 
     def open(
         self,
@@ -93,12 +94,20 @@ class Recorder:
     def save(self, name: str, visit: int, outcomes: Sequence[Outcome]) -> Session:
         """Store outcomes in order, ignoring repeats. When this returns they are on disk."""
         with self.ledger.transaction():
-            (session,) = self.ledger.sessions("name = ?", name)
+            (session,) = self.ledger.sessions(name=name)
             if session.status == "running" and visit != session.visit:
                 raise Refused("other_window", "This session was opened in another window.")
+            position_before = session.position
             for outcome in outcomes:
                 if session.status == "running" and outcome.step >= session.position:
                     self._store(session, self.document_store.get(name), outcome)
+            if session.position != position_before:
+                self.ledger.update(
+                    session,
+                    position=session.position,
+                    n_trials=session.n_trials,
+                    contact_s=time.time(),
+                )
         self._settle(session)
         return session
 
@@ -111,8 +120,7 @@ class Recorder:
     def _settle(self, session: Session) -> None:
         self.files.sync(session.name)
         if session.lookup is None:
-            # Erased rows linger in the write-ahead log until it is emptied.
-            self.ledger.db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+            self.ledger.purge_deleted()
 
     def _add_visit(self, session: Session, presenter: str, display: DisplayFacts) -> None:
         now_s = time.time()
@@ -120,47 +128,41 @@ class Recorder:
         self.ledger.update(
             session, visit=session.visit + 1, contact_s=now_s, presenter=presenter, json_due=True
         )
-        facts = json.dumps(dict(display))
-        self.ledger.insert("visits", session.name, session.visit, now_s, gap_s, facts, False)
+        self.ledger.add_visit(session, gap_s, display)
 
     def _store(self, session: Session, documents: Documents, outcome: Outcome) -> None:
+        """Advances `session`, whose row the caller then writes once for all the outcomes."""
         plan = documents.plan
         due = plan.next_answered(session.position)
         if outcome.step != due or outcome.visit > session.visit:
             raise OffPlan(f"Step {outcome.step} arrived, but step {due} is next.")
-        step, n_trials = plan.steps[outcome.step], session.n_trials
+        step = plan.steps[outcome.step]
         if isinstance(step, Trial):
-            n_trials += self._store_trial(session, documents, step, outcome)
+            self._store_trial(session, documents, step, outcome)
         elif isinstance(step, Consent | Question):
             answer = checked_answer(step, outcome)
             if isinstance(step, Consent) and answer == DECLINE:
                 self._erase(session, "declined")
                 return
             question = step.name if isinstance(step, Question) else step.kind
-            self.ledger.insert("answers", session.name, question, answer)
+            self.ledger.add_answer(session.name, question, answer)
             self.ledger.update(session, json_due=True)
         position = outcome.step + 1
         if isinstance(rule := next(iter(plan.steps[position : position + 1]), None), Checkpoint):
             position = rule.skip_to if self._meets(session, rule) else position + 1
-        self.ledger.update(session, position=position, n_trials=n_trials, contact_s=time.time())
+        session.position = position
         if plan.next_answered(position) is None:
-            self.ledger.update(session, status="complete", json_due=True)
+            self.ledger.change_status(session, status="complete")
 
     def _store_trial(
         self, session: Session, documents: Documents, trial: Trial, outcome: Outcome
-    ) -> bool:
-        """Whether the step made a row."""
+    ) -> None:
         items = [documents.items[trial.part, name] for name in trial.show]
         cells = score(documents.plan, trial, items, outcome)
         if trial.kind == "display":
-            return False
+            return
         if session.presenter == PAPER:
             cells = {k: v for k, v in cells.items() if not k.endswith("_ms") and k != "key"}
-        first_of_visit = self.ledger.db.execute(
-            "UPDATE visits SET used = 1 WHERE session = ? AND visit = ? AND NOT used RETURNING "
-            "gap_s",
-            (session.name, outcome.visit),
-        ).fetchall()
         cells |= documents.record.cell
         cells |= {
             "participant": session.participant,
@@ -168,30 +170,24 @@ class Recorder:
             "study": session.study,
             "session_kind": session.kind,
             "trial": session.n_trials + 1,
-            "gap_s": first_of_visit[0][0] if first_of_visit else None,
+            "gap_s": self.ledger.take_gap_s(session.name, outcome.visit),
             "presenter": session.presenter,
             "saved_at": utc(time.time()),
             "percat_version": __version__,
             "format_version": FORMAT_VERSION,
         }
-        self.ledger.insert(
-            "trials",
-            session.name,
-            *map(cells.get, ("trial", "correct", "key", "rt_ms", "interrupted")),
-            csv_bytes([map(cells.get, documents.header)]),
-            outcome.model_dump_json(exclude_defaults=True),
-        )
-        return True
+        line = csv_bytes([map(cells.get, documents.header)])
+        reported = outcome.model_dump_json(exclude_defaults=True)
+        self.ledger.add_trial(session.name, cells, line, reported)
+        session.n_trials += 1
 
     def _meets(self, session: Session, rule: Checkpoint) -> bool:
-        query = "SELECT correct FROM trials WHERE session = ? ORDER BY trial DESC LIMIT ?"
-        latest = self.ledger.db.execute(query, (session.name, rule.n_trials))
-        return StopRule(rule.n_trials, rule.accuracy).is_met(sum(correct for (correct,) in latest))
+        latest = self.ledger.trials(session.name, after=session.n_trials - rule.n_trials)
+        return sum(row.correct == 1 for row in latest) / rule.n_trials >= rule.accuracy
 
     def _erase(self, session: Session, status: Status) -> None:
-        for table in ("trials", "answers", "visits"):
-            self.ledger.db.execute(f"DELETE FROM {table} WHERE session = ?", (session.name,))
-        self.ledger.update(
+        self.ledger.delete_responses(session.name)
+        self.ledger.change_status(
             session,
             status=status,
             lookup=None,
@@ -199,5 +195,4 @@ class Recorder:
             participant=session.name,
             excluded=None,
             n_trials=0,
-            json_due=True,
         )

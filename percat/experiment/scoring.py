@@ -101,12 +101,12 @@ def replay(script: Script, outcome: Outcome) -> Cells:
                 cells |= {"key": choice.key, "response_label": choice.label or choice.value}
         elif shown.key is not None or screen.duration_ms is None:
             raise OffPlan(f"Step {outcome.step}: screen {shown.screen} needs one of its keys.")
-        if shown.screen == "stimulus":
+        if screen.marks_onset:
             cells["onset_ms"] = round(shown.onset_ms, 1)
         if end_ms is not None:
             lasted_ms = end_ms - shown.onset_ms
             stimulus_ms += lasted_ms if screen.stimuli else 0
-            if shown.screen.startswith("feedback"):
+            if screen.gives_feedback:
                 cells["feedback_ms"] = round(lasted_ms, 1)
             if screen.duration_ms is not None and (screen.hold or not choice):
                 errors_ms.append(lasted_ms - screen.duration_ms)

@@ -58,21 +58,22 @@ class ScriptWriter:
         end = "end" if phase.blank_after_ms else None
         feedback = self._feedback(phase, told, asking, end)
         follow_ups = self._follow_ups(phase, asking, next(iter(feedback), end))
+        gives_verdict = phase.feedback_style == "verdict" and bool(told)
 
         def after(value: str) -> str | None:
             # With further questions the verdict has to wait, so each answer has its own branch.
-            suffix = "" if value == told or "feedback-wrong" not in feedback else "-wrong"
+            suffix = "-wrong" if gives_verdict and value != told else ""
             first = next(iter(follow_ups or feedback), None)
             return f"{first}{suffix}" if first else end
 
-        if "feedback-wrong" in feedback:
+        if gives_verdict:
             follow_ups |= self._follow_ups(phase, asking, "feedback-wrong", "-wrong")
         answers = [replace(choice, next=after(choice.value)) for choice in choices]
         screens = self._lead_in(phase, y_mm)
         screens |= self._stimulus(phase, replace(asking, choices=answers), end)
         screens |= follow_ups | feedback
         if end:
-            screens[end] = Screen(duration_ms=phase.blank_after_ms)
+            screens[end] = Screen(duration_ms=phase.blank_after_ms, closes_trial=True)
         width_mm = self.width_mm + 2 * abs(stimuli[0].x_mm)
         return self._script(screens, width_mm, self.height_mm + self._below_mm)
 
@@ -92,10 +93,11 @@ class ScriptWriter:
             shapes.append(Shape("text", 0, label_y_mm, 0, ROW_LABEL_MM, content=label))
             for j in range(n):
                 stimuli.append(Placement(len(stimuli), (j - (n - 1) / 2) * pitch_mm, y_mm))
-        screens = {"stimulus": Screen(stimuli, shapes, duration_ms=phase.together_ms)}
-        if phase.blank_after_ms:
-            screens["stimulus"] = replace(screens["stimulus"], next="end")
-            screens["end"] = Screen(duration_ms=phase.blank_after_ms)
+        end = "end" if phase.blank_after_ms else None
+        display = Screen(stimuli, shapes, duration_ms=phase.together_ms, next=end, marks_onset=True)
+        screens = {"stimulus": display}
+        if end:
+            screens[end] = Screen(duration_ms=phase.blank_after_ms, closes_trial=True)
         return self._script(screens, width_mm + 1, row_mm * len(rows))
 
     def _script(self, screens: dict[str, Screen], width_mm: float, height_mm: float) -> Script:
@@ -124,13 +126,14 @@ class ScriptWriter:
     def _stimulus(self, phase: Phase, asking: Screen, end: str | None) -> dict[str, Screen]:
         deadline_ms, stimulus_ms = phase.deadline_ms, phase.stimulus_ms
         late = "late" if deadline_ms else None
+        onset = replace(asking, marks_onset=True)
         if stimulus_ms is None or stimulus_ms == deadline_ms:
             held = stimulus_ms is not None
-            screens = {"stimulus": replace(asking, duration_ms=deadline_ms, hold=held, next=late)}
+            screens = {"stimulus": replace(onset, duration_ms=deadline_ms, hold=held, next=late)}
         else:
             left_ms = deadline_ms and deadline_ms - stimulus_ms
             screens = {
-                "stimulus": replace(asking, duration_ms=stimulus_ms, hold=True, next="waiting"),
+                "stimulus": replace(onset, duration_ms=stimulus_ms, hold=True, next="waiting"),
                 "waiting": replace(asking, stimuli=[], duration_ms=left_ms, next=late),
             }
         if late:
@@ -184,6 +187,7 @@ class ScriptWriter:
                 choices=asking.choices if kept else [],
                 duration_ms=phase.feedback_ms,
                 next=end,
+                gives_feedback=True,
             )
             for name, (words, color) in messages.items()
         }

@@ -2,7 +2,7 @@ import re
 
 import numpy as np
 import pytest
-from harness import ROOT, only_rows, percat_command, refusal, small_study
+from harness import ROOT, only_rows, percat_command, read_rows, refusal, small_study
 from PIL import Image
 
 import percat
@@ -23,6 +23,22 @@ def test_the_same_seed_gives_the_same_bytes(tmp_path):
     assert first.keys() == other.keys()
     assert first != other
     assert sum(path.suffix == ".svg" for path in first) == 3 * 19
+
+
+def test_conditions_that_differ_only_in_frequency_get_a_table_each(tmp_path):
+    def frequencies(path):
+        return {row["stimulus"]: int(row["frequency"]) for row in read_rows(path)}
+
+    equal = {f"F{n:02}": int(n <= 10) for n in range(1, 35)}
+    expected = {"EF": equal, "HF7": equal | {"F07": 5}}
+    percat.export_stimuli("nosofsky1991-exp1", out=tmp_path / "both", sheets_only=True)
+    assert (tmp_path / "both/sheet.pdf").exists()
+    assert not (tmp_path / "both/stimuli.csv").exists()
+    for condition, shown in expected.items():
+        assert frequencies(tmp_path / "both" / condition / "stimuli.csv") == shown
+        cell = {"condition": condition}
+        percat.export_stimuli("nosofsky1991-exp1", out=tmp_path, cell=cell, sheets_only=True)
+        assert frequencies(tmp_path / "stimuli.csv") == shown
 
 
 def test_files_have_true_size(tmp_path):

@@ -51,8 +51,10 @@ def test_fifty_kills_under_load_lose_and_double_nothing(serve, tmp_path):
         booths = [pool.submit(take_part, booth) for booth in range(6)]
         try:
             for _ in range(50):
-                before = len(saves)
-                until(lambda: len(saves) > before)  # noqa: B023
+                # Paced by work done, not by the clock. 300 replies are more than six people can
+                # need, so on any machine sessions also end and begin among the kills.
+                target = len(saves) + 6
+                until(lambda: len(saves) >= target)  # noqa: B023
                 time.sleep(rng.uniform(0, 0.08))
                 server.kill()
                 server.start()
@@ -125,9 +127,8 @@ def test_a_users_change_is_left_alone_until_they_ask(serve, tmp_path, edit, flag
     assert edited == (path.exists() and path.read_bytes())
     assert percat_command("sessions", "--data", server.data, "--rewrite", "P1").returncode == 0
     assert [row["key"] for row in only_rows(server.data)] == person.keys
-    assert [aside.read_bytes() for aside in path.parent.glob("*.edited-*")] == [edited] * bool(
-        edited
-    )
+    set_aside = [aside.read_bytes() for aside in path.parent.glob("*.edited-*")]
+    assert set_aside == ([edited] if edited else [])
 
 
 def test_two_servers_share_a_folder_and_stay_balanced(serve, tmp_path):

@@ -1,18 +1,23 @@
 """Each built-in study against its paper's Method, over many seeds."""
 
+import copy
+import json
 from collections import Counter
 from functools import cache
 from itertools import groupby
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from harness import shared
+from harness import ROOT
+from remote import outcome_of
 from scipy.stats import norm
 
 from percat.experiment.assignment import least_filled
 from percat.experiment.plan import PLAN, Trial
 from percat.experiment.planning import make_plan
+from percat.experiment.scoring import Outcome, replay
 from percat.study import builtin_names, load_study
 
 study = cache(load_study)
@@ -70,8 +75,10 @@ def test_faces(name, condition, first, second, frequent):
     openers = set()
     for _, _, plan in plans(name, 100, condition=condition):
         training, transfer = trials(plan, "training"), trials(plan, "transfer")
-        assert [sorted(own) for own in blocks(training)] == [block] * 12
-        assert [sorted(own) for own in blocks(transfer)] == [[f"F{n:02}" for n in range(1, 35)]] * 2
+        assert [sorted(shown) for shown in blocks(training)] == [block] * 12
+        assert [sorted(shown) for shown in blocks(transfer)] == [
+            [f"F{n:02}" for n in range(1, 35)]
+        ] * 2
         assert all(t.feedback == ("C1" if int(t.show[0][1:]) in first else "C2") for t in training)
         assert not any(t.feedback for t in transfer)
         asked = [screen for screen, _, _ in path(plan, transfer[0])]
@@ -114,8 +121,8 @@ def test_similarity(name, n_practice, n_items):
 def test_dots_meet_the_acceptance_rule():
     sds = {"low": [], "high": []}
     for cell, stimuli, _ in plans("stewart2002-exp1", 30, hint="hint", rows="low_on_top"):
-        for own, critical in zip(stimuli.values(), (45, 135, 225), strict=True):
-            angle = {item.name: item.values["angle"] - critical for item in own.items}
+        for dots, critical in zip(stimuli.values(), (45, 135, 225), strict=True):
+            angle = {item.name: item.values["angle"] - critical for item in dots.items}
             low, high = (np.array([angle[f"{c}_{k}"] for k in range(1, 9)]) for c in sds)
             side = -1 if cell.levels["side"] == "low_clockwise" else 1
             assert angle["critical"] == 0
@@ -204,8 +211,8 @@ def test_shapes(name, other):
         assert sorted(order) == ["ratio2", other]
         for part in order:
             training, transfer = trials(plan, "training", part), trials(plan, "transfer", part)
-            assert [len(set(own)) for own in blocks(training)] == [20] * 5
-            assert [len(set(own)) for own in blocks(transfer)] == [41] * 8
+            assert [len(set(shown)) for shown in blocks(training)] == [20] * 5
+            assert [len(set(shown)) for shown in blocks(transfer)] == [41] * 8
             assert (len(training), len(transfer)) == (100, 328)
             assert all(t.feedback[0].upper() == t.show[0][0] for t in training)
             shown, blank = ("stimulus", None, True), ("end", 500, False)
@@ -225,7 +232,9 @@ def test_shapes(name, other):
 
 @pytest.mark.parametrize("name", ["stewart2002-exp2", "stewart2002-exp3"])
 def test_shapes_are_the_reference_ones_and_their_mirror_image(name):
-    reference = pd.read_csv(shared("reference/stewart2002/stimuli.csv")).set_index("structure")
+    reference = pd.read_csv(
+        Path(__file__).with_name("stewart2002_shapes.csv"), comment="#"
+    ).set_index("structure")
     for cell, _, plan in plans(name, 1):
         for part, drawings in plan.drawings.items():
             expected = reference.loc[part, ["height", "width"]].to_numpy()
@@ -249,3 +258,28 @@ def test_cells_and_conditions_never_differ_by_more_than_one(name):
             filled[cell.name] += 1
             conditions[tuple(cell.levels[factor] for factor in cell.design.factors)] += 1
             assert all(max(n.values()) - min(n.values()) <= 1 for n in (filled, conditions))
+
+
+def test_a_screens_name_means_nothing():
+    study = load_study(ROOT / "tests/every_screen.toml")
+    cell = study.cells[0]
+    plan = json.loads(PLAN.dump_json(make_plan(cell.design, cell.stimuli(0), 0)))
+    renamed = copy.deepcopy(plan)
+    for script in renamed["scripts"].values():
+        names = {name: f"screen {i}" for i, name in enumerate(script["screens"])} | {None: None}
+        script["first"] = names[script["first"]]
+        script["screens"] = {names[name]: screen for name, screen in script["screens"].items()}
+        for screen in script["screens"].values():
+            for link in (screen, *screen["choices"]):
+                link["next"] = names[link["next"]]
+
+    def scored(plan):
+        scripts = PLAN.validate_python(plan).scripts
+        return [
+            replay(scripts[step["script"]], Outcome(**outcome_of(plan, index, 1)))
+            for index, step in enumerate(plan["steps"])
+            if step["kind"] == "trial"
+        ]
+
+    assert scored(renamed) == scored(plan)
+    assert any("feedback_ms" in cells for cells in scored(renamed))

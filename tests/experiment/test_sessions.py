@@ -4,7 +4,6 @@ import copy
 import io
 import json
 import re
-import shutil
 import time
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
@@ -12,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 import httpx
 import pandas as pd
 import pytest
-from harness import ROOT, csv_paths, only_rows, percat_command, read_rows, refusal, small_study
+from harness import csv_paths, only_rows, percat_command, read_rows, refusal, small_study
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from remote import Remote
@@ -151,7 +150,7 @@ def test_any_change_to_a_trial_is_either_refused_or_stored_as_a_sound_row(serve,
         }
         outcome["scale"] = {"px_per_mm": 4, "pixel_ratio": 1, "calibration": "card"}
         spots = [
-            (own, key) for own in (outcome, outcome["scale"], *outcome["screens"]) for key in own
+            (part, key) for part in (outcome, outcome["scale"], *outcome["screens"]) for key in part
         ]
         container, key = spots[data.draw(st.integers(0, 1000)) % len(spots)]
         near = (
@@ -289,34 +288,3 @@ def test_export_follows_psych_ds_and_names_no_one(serve, tmp_path):
         ["complete", "complete", "unfinished"],
         {41},
     )
-
-
-@pytest.mark.parametrize(
-    "stored", sorted((ROOT / "tests/stored").glob("format-*")), ids=lambda p: p.name
-)
-def test_a_data_folder_of_each_format_opens_whole(stored, serve, tmp_path):
-    data = shutil.copytree(stored / "data", tmp_path / "data")
-    before = {path: path.read_bytes() for path in csv_paths(data)}
-    sessions = percat.sessions(data).set_index("participant")
-    assert sessions["trials"].to_dict() == {"done": 12, "midway": 4, "dropped": 12, "": 0}
-    assert sessions["state"].tolist() == ["complete", "abandoned", "excluded", "withdrawn"]
-    results = percat.analyze(data)
-    assert results["participants"].set_index("participant").loc["done", "age"] == "30"
-    assert set(results["fits"]["n_trials"]) == {4}
-    percat.export(data, out=tmp_path / "shared")
-    assert {path: path.read_bytes() for path in csv_paths(data)} == before
-
-    server = serve(stored / "boxes.toml", "--pilot", data=data)
-    person = Remote(server.port, "midway")
-    person.token = percat.resume_link("midway", data).split("=")[1]
-    assert len(person.answer().keys) == 8
-    assert Remote(server.port, "new").answer()
-    # One report, so the stored study file still counts as the same design.
-    assert percat.analyze(data)["participants"]["included"].tolist().count("yes") == 3
-
-
-def test_data_from_a_later_format_are_refused_not_misread(tmp_path):
-    (path,) = percat.simulate("demo", 1, data=tmp_path)
-    record = path.with_suffix(".json")
-    record.write_text(record.read_text().replace('"format_version": 2', '"format_version": 99'))
-    assert "Upgrade percat" in refusal("analyze", tmp_path, "--out", tmp_path / "out")

@@ -45,9 +45,8 @@ class Monitor:
 
     async def _sessions(self) -> list[Session]:
         study_run, ledger = self.site.study_run, self.site.recorder.ledger
-        where = "study = ? AND kind = ?"
         return await self.site.on_ledger(
-            lambda: ledger.sessions(where, study_run.study.name, study_run.kind)
+            lambda: ledger.sessions(study=study_run.study.name, kind=study_run.kind)
         )
 
     async def show(self, request: Request) -> Response:

@@ -107,8 +107,7 @@ class Participants:
                 "text": design.text.model_dump(),
                 "display": design.display.model_dump(),
             }
-            # The plan is stored as JSON already, and parsing it only to write it again is slow.
-            plan = self.recorder.document_store.stored("plan", session.name)
+            plan = self.recorder.document_store.plan_json(session.name)
             return b'{"plan":%b,%b' % (plan, json.dumps(reply).encode()[1:])
 
         return Response(await self.site.on_ledger(job), media_type="application/json")
@@ -145,7 +144,7 @@ class Participants:
 
     async def image(self, request: Request) -> Response:
         content = await self.site.on_ledger(
-            lambda: self.recorder.image(request.path_params["sha256"])
+            lambda: self.recorder.ledger.image(request.path_params["sha256"])
         )
         if content is None:
             raise HTTPException(404)

@@ -179,7 +179,7 @@ class Presenter:
             flipped_ms = stage.flip(placed)
             shown = Shown(screen=name, onset_ms=flipped_ms)
             asked_ms.setdefault(screen.question, flipped_ms)
-            if name == "end":
+            if screen.closes_trial:
                 self._save(outcome, flipped_ms)
                 self._prepare(index + 1, 1)
             else:
@@ -203,7 +203,8 @@ class Presenter:
                     except Stopped:
                         following = script.screens.get(screen.after(shown.key) or "")
                         answered = "response" in asked_ms and (shown.key or not screen.question)
-                        if name != "end" and answered and not (following and following.question):
+                        asks_more = following and following.question
+                        if answered and not asks_more and not screen.closes_trial:
                             self._save(outcome, None)
                         raise
                     flipped_ms = stage.flip(placed)
@@ -221,8 +222,8 @@ class Presenter:
                 ):
                     break
                 flipped_ms = stage.flip(placed)
-            last, name = name, screen.after(shown.key)
-            if name is None and last != "end":
+            name = screen.after(shown.key)
+            if name is None and not screen.closes_trial:
                 self._save(outcome, max(flipped_ms + period_ms, now_ms()))
 
     def _save(self, outcome: Outcome, end_ms: float | None) -> None:

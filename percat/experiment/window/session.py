@@ -34,7 +34,9 @@ def run_session(
         session = recorder.open(study_run, participant, display)
         documents = recorder.document_store.get(session.name)
         pictures = {item.picture.sha256 for item in documents.items.values() if item.picture}
-        stage.dress(documents.record.design, {sha: recorder.image(sha) or b"" for sha in pictures})
+        stage.dress(
+            documents.record.design, {sha: recorder.ledger.image(sha) or b"" for sha in pictures}
+        )
         stage.require_room(documents.plan)
         outbox, text = Outbox(recorder, session), stage.design.text
         presenter = Presenter(stage, keys, documents.plan, outbox)

@@ -189,7 +189,9 @@ class OrdinaryChromium:
     def __init__(self, playwright, screen, profile):
         (port_file := profile / "DevToolsActivePort").unlink(missing_ok=True)
         flags = ["--no-first-run", "--disable-background-networking", "--disable-component-update"]
-        flags += ["--disable-sync", "--disable-gpu", *["--no-sandbox"] * (os.geteuid() == 0)]
+        flags += ["--disable-sync", "--disable-gpu"]
+        if os.geteuid() == 0:
+            flags.append("--no-sandbox")
         flags += ["--remote-debugging-port=0", f"--user-data-dir={profile}", "about:blank"]
         self.driver = playwright.chromium
         self.process = subprocess.Popen(

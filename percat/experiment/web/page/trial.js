@@ -27,6 +27,7 @@ export async function runTrial(plan, index, visit, outbox, startMs) {
   };
 
   let nowMs = startMs;
+  let pastOnset = false;
   if (!nowMs || !fits(script)) {
     await makeRoomFor(script);
     nowMs = await nextFrame();
@@ -35,6 +36,7 @@ export async function runTrial(plan, index, visit, outbox, startMs) {
     const screen = script.screens[name];
     const shown = { screen: name, onset_ms: nowMs };
     let choice;
+    pastOnset ||= screen.marks_onset;
 
     const answer = ({ key, timeMs, input }) => {
       if (timeMs < askedMs[screen.question]) return countEarly({ key });
@@ -42,7 +44,7 @@ export async function runTrial(plan, index, visit, outbox, startMs) {
       choice = screen.choices.find((candidate) => candidate.key === key);
       Object.assign(shown, { key, key_ms: timeMs });
       outcome.input = input;
-      const last = screen.question !== "ready" && !script.screens[choice.next]?.question;
+      const last = pastOnset && !script.screens[choice.next]?.question;
       if (last) outbox.keep({ ...withFacts(), interrupted: true });
     };
     const present = () => {
@@ -54,7 +56,7 @@ export async function runTrial(plan, index, visit, outbox, startMs) {
 
     present();
     // Saving as the closing blank begins keeps the network away from anything that is timed.
-    if (name === "end") save(nowMs);
+    if (screen.closes_trial) save(nowMs);
     else outcome.screens.push(shown);
     // A screen ends in the frame nearest to its planned offset.
     const over = () => screen.duration_ms !== null && nowMs - shown.onset_ms >= screen.duration_ms - periodMs / 2;
@@ -74,7 +76,7 @@ export async function runTrial(plan, index, visit, outbox, startMs) {
     } while (!(choice && !screen.hold) && !over());
 
     const next = choice ? choice.next : screen.next;
-    if (!next && name !== "end") save(nowMs);
+    if (!next && !screen.closes_trial) save(nowMs);
     name = next;
   }
   accept([]);
