@@ -10,7 +10,14 @@ import numpy as np
 from pydantic import ValidationError
 
 from percat.errors import PercatError, listed, suggest
-from percat.records import CSV_SUFFIX, FORMAT_VERSION, JSON_SUFFIX, SessionRecord
+from percat.records import (
+    CSV_SUFFIX,
+    FORMAT_VERSION,
+    JSON_SUFFIX,
+    SessionRecord,
+    design_versions,
+    read_record,
+)
 from percat.tables import Table, natural_order, read_table
 
 
@@ -104,7 +111,7 @@ def _record(path: Path) -> SessionRecord:
         content = path.read_text(encoding="utf-8-sig")
         if json.loads(content).get("format_version", 0) > FORMAT_VERSION:
             raise PercatError(f"{path} was written by a later percat. Upgrade percat.")
-        return SessionRecord.model_validate_json(content)
+        return read_record(content)
     except FileNotFoundError:
         raise PercatError(
             f"{path} is missing. Copy each session's JSON along with its CSV. For data from other "
@@ -140,8 +147,9 @@ def select(sessions: Sequence[Session], *, pool: bool) -> list[Selection]:
         own = [session for session in sessions if session.record.study == study]
         real = [session for session in own if session.record.kind == "real"]
         groups: dict[tuple[str, str], list[Session]] = {}
-        for session in real or own:
-            key = session.record.kind, "" if pool else session.record.fingerprint
+        designs = design_versions([session.record for session in real or own])
+        for session, design in zip(real or own, designs, strict=True):
+            key = session.record.kind, "" if pool else design
             groups.setdefault(key, []).append(session)
         kinds, versions = ({key[i] for key in groups} for i in (0, 1))
         others = [session for session in own if real and session.record.kind != "real"]

@@ -13,6 +13,7 @@ from percat.analysis.reports.participants import add_participants, add_timing
 from percat.analysis.reports.report import Report
 from percat.analysis.reports.scaling import add_ratings
 from percat.errors import PercatError
+from percat.records import design_versions
 from percat.study.drawn import CRITICAL
 from percat.tables import Source
 
@@ -36,7 +37,7 @@ def study_report(
     if not cohort.sessions:
         report.cannot("any result", "No session is complete yet.")
         return report
-    if len({session.record.fingerprint for session in included}) > 1:
+    if len(set(design_versions([session.record for session in included]))) > 1:
         report.say("Several versions of the study file are pooled here, as --pool asked.")
     if coordinates is not None:
         report.say("The models use the coordinates that were given, in place of the study's own.")
