@@ -74,7 +74,7 @@ def joint_context(structure):
 
 
 def best_of(loss, starts, layout, *data):
-    bounds = list(zip(layout.lower, layout.upper, strict=True))
+    bounds = list(zip(layout.transform.lower, layout.transform.upper, strict=True))
     with np.errstate(all="ignore"):
         return min(minimize(loss, x, data, method="L-BFGS-B", bounds=bounds).fun for x in starts)
 
@@ -90,8 +90,8 @@ def paper_fit(fits):
         loss = criterion_model(structure, prototype=layout.model.name == "prototype")
         pushes = (
             [
-                np.array([directions[tuple(p)] for p in own])
-                for own in (structure.stimuli, structure.exemplars)
+                np.array([directions[tuple(p)] for p in points])
+                for points in (structure.stimuli, structure.exemplars)
             ]
             if "v" in slots
             else None
@@ -118,8 +118,8 @@ def normal_grt(structure):
     """In two dimensions: exact along one axis of the bound, and Gauss-Hermite along the other."""
     nodes, weights = np.polynomial.hermite_e.hermegauss(61)
     fits = [
-        (own.mean(axis=0), np.cov(own.T))
-        for own in (structure.exemplars[structure.categories == k] for k in (0, 1))
+        (points.mean(axis=0), np.cov(points.T))
+        for points in (structure.exemplars[structure.categories == k] for k in (0, 1))
     ]
     level = np.subtract(*(multivariate_normal(*fit).logpdf(structure.stimuli) for fit in fits))[
         :, None

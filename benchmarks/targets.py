@@ -19,7 +19,7 @@ import percat
 from percat.analysis.data.counts import Condition, Counts, Tally
 from percat.analysis.data.structure import Space, structure_of
 from percat.analysis.fitting import fit_model
-from percat.analysis.fitting.fitter import usual_starts
+from percat.analysis.fitting.parameters.starts import draw_starts, usual_starts
 from percat.analysis.models import MODELS
 from percat.analysis.papers.nosofsky1991 import reproduction as nosofsky
 from percat.analysis.papers.nosofsky1991.samples import dataset
@@ -71,10 +71,10 @@ def batch(name, n_people):
             else baselines.choice_model(name, FACES.structure)
         )
     ours_s, fits = timed(lambda: fit_model(MODELS[name], data, n_starts=5), 3)
-    starts = fits.layout.starts(5, 0)
+    starts = draw_starts(fits.layout, 5, 0)
     people = [[tally.counts for tally in data.tallies(group)] for group in range(SAMPLED)]
     theirs_s, found = timed(
-        lambda: [baselines.best_of(loss, starts, fits.layout, *own) for own in people]
+        lambda: [baselines.best_of(loss, starts, fits.layout, *person) for person in people]
     )
     job = f"`{name}`, {n_people:,} people, 5 starts"
     return row(
@@ -85,7 +85,7 @@ def batch(name, n_people):
 def face_tables(n_people, n_trials):
     """A count table, its stimuli, and the same counts as arrays."""
     data = resampled(dataset([FACES], ["classification"]), n_people, n_trials)
-    counts = np.array([own[0].counts for own in data.conditions[0].tallies])
+    counts = np.array([tallies[0].counts for tallies in data.conditions[0].tallies])
     index = pd.MultiIndex.from_product([range(n_people), FACES.structure.names, FACES.categories])
     table = pd.DataFrame({"count": counts.ravel()}, index).rename_axis(
         ["participant", "stimulus", "response"]
@@ -103,9 +103,9 @@ def whole_command(folder, n_people):
     stimuli.to_csv(folder / "faces.csv", index=False)
     options = "fit counts.csv --stimuli faces.csv --model gcm --by participant --out fitted"
     ours_s, _ = process(*PERCAT, *options.split(), cwd=folder)
-    loss, start = baselines.choice_model("gcm", FACES.structure), layout.starts(1, 0)
+    loss, start = baselines.choice_model("gcm", FACES.structure), draw_starts(layout, 1, 0)
     theirs_s, found = timed(
-        lambda: [baselines.best_of(loss, start, layout, own) for own in counts[:500]]
+        lambda: [baselines.best_of(loss, start, layout, person) for person in counts[:500]]
     )
     quality = worst(pd.read_csv(folder / "fitted/fits.csv")["neg_log_likelihood"], found)
     return row(
@@ -121,7 +121,7 @@ def one_fit():
     loss, times_s, gaps = baselines.choice_model("gcm", FACES.structure), [], []
     for _ in range(20):
         table, stimuli, counts, layout = face_tables(1, 40)
-        starts = layout.starts(usual_starts(layout), 0)
+        starts = draw_starts(layout, usual_starts(layout), 0)
         ours_s, results = timed(lambda: percat.fit(table, "gcm", stimuli=stimuli))  # noqa: B023
         theirs_s, found = timed(lambda: baselines.best_of(loss, starts, layout, counts[0]))  # noqa: B023
         times_s.append((ours_s, theirs_s))
@@ -140,7 +140,7 @@ def eighteen_fits():
             partial(fit_model, layout.model, fits.data, layout.settings, n_starts=n_starts), 3
         )
         ours_s += seconds
-        loss, starts = baselines.paper_fit(fits), layout.starts(n_starts, 0)
+        loss, starts = baselines.paper_fit(fits), draw_starts(layout, n_starts, 0)
         seconds, found = timed(partial(baselines.best_of, loss, starts, layout))
         theirs_s += seconds
         gaps.append(ours.neg_log_likelihood[0] - found)
@@ -154,8 +154,8 @@ def linear_bound(n_people):
 
     def probits():
         return [
-            -sm.Probit(own["response"] == "A", sm.add_constant(own[dims])).fit(disp=False).llf
-            for _, own in trials.groupby("participant")
+            -sm.Probit(person["response"] == "A", sm.add_constant(person[dims])).fit(disp=False).llf
+            for _, person in trials.groupby("participant")
         ]
 
     ours_s, results = timed(lambda: percat.fit(trials, "linear", dims=dims, by="participant"), 3)
@@ -166,7 +166,7 @@ def linear_bound(n_people):
 
 def rated(n_people, n_items):
     points, weights = RNG.normal(size=(n_items, 4)), RNG.lognormal(0, 0.5, (n_people, 4))
-    distances = np.array([pdist(points * np.sqrt(own)) for own in weights])
+    distances = np.array([pdist(points * np.sqrt(person)) for person in weights])
     values = np.clip(np.round(RNG.normal(10 - 11 * distances / distances.max())), 1, 10)
     names = [[f"n{i}" for i in range(n)] for n in (n_people, n_items)]
     return Ratings(*names, np.array(np.triu_indices(n_items, 1)), values)

@@ -52,7 +52,7 @@ class Counts:
     def stacked(cls, datasets: "Sequence[Counts]") -> "Counts":
         """The groups of datasets that have the same conditions, to be fitted as one batch."""
         conditions = [
-            replace(same[0], tallies=[own for condition in same for own in condition.tallies])
+            replace(same[0], tallies=[group for condition in same for group in condition.tallies])
             for same in zip(*(data.conditions for data in datasets), strict=True)
         ]
         return cls(
@@ -64,36 +64,38 @@ class Counts:
 
     def take(self, groups: Sequence[int]) -> "Counts":
         conditions = [
-            replace(p, tallies=[p.tallies[group] for group in groups]) for p in self.conditions
+            replace(condition, tallies=[condition.tallies[group] for group in groups])
+            for condition in self.conditions
         ]
         return Counts(self.space, [self.groups[group] for group in groups], conditions)
 
     def merged(self, members: Sequence[Sequence[int]], names: Sequence[str]) -> "Counts":
         """New groups, each pooling some of these. A group listed twice counts twice."""
-        conditions = [
-            replace(
-                p,
-                tallies=[pooled([tally for g in own for tally in p.tallies[g]]) for own in members],
-            )
-            for p in self.conditions
-        ]
+        conditions = []
+        for condition in self.conditions:
+            tallies = [
+                pooled([tally for group in groups for tally in condition.tallies[group]])
+                for groups in members
+            ]
+            conditions.append(replace(condition, tallies=tallies))
         return Counts(self.space, names, conditions)
 
     def require_whole_counts(self, method: str) -> None:
-        if any(
-            (b.counts % 1).any()
-            for condition in self.conditions
-            for own in condition.tallies
-            for b in own
-        ):
-            raise PercatError(f"{method} needs whole numbers of trials, and some counts are not.")
+        for group in range(len(self.groups)):
+            if any((tally.counts % 1).any() for tally in self.tallies(group)):
+                raise PercatError(
+                    f"{method} needs whole numbers of trials, and some counts are not."
+                )
 
     def recounted(self, counts: Callable[[Tally], NDArray[Any]]) -> "Counts":
         """The same design with other counts."""
-        conditions = [
-            replace(p, tallies=[[Tally(b.structure, counts(b)) for b in own] for own in p.tallies])
-            for p in self.conditions
-        ]
+        conditions = []
+        for condition in self.conditions:
+            tallies = [
+                [Tally(tally.structure, counts(tally)) for tally in group]
+                for group in condition.tallies
+            ]
+            conditions.append(replace(condition, tallies=tallies))
         return replace(self, conditions=conditions)
 
 

@@ -1,8 +1,18 @@
-"""One fitter for every model."""
+"""One fitter for every model.
+
+parameters/   which numbers are fixed, shared or free, their bounds, and where searches start
+preparation   what a model computes once for a structure
+batches       which groups are fitted together
+predictions   from parameter values to log odds and their slopes
+objectives    from predictions to a loss, its gradient and its curvature
+search        minimises any objective
+fitter        runs the searches and judges their results, which are `Fits`
+"""
 
 from percat.analysis.fitting.fits import Fits
 from percat.analysis.fitting.fitter import fit_model
-from percat.analysis.fitting.layout import Layout, Settings
+from percat.analysis.fitting.parameters.layout import Layout
+from percat.analysis.fitting.parameters.settings import Keyword, Setting, Settings, Target
 from percat.analysis.fitting.predictions import predict
 
-__all__ = ["Fits", "Layout", "Settings", "fit_model", "predict"]
+__all__ = ["Fits", "Keyword", "Layout", "Setting", "Settings", "Target", "fit_model", "predict"]

@@ -10,9 +10,10 @@ import pandas as pd
 from percat.analysis.arrays import Array, Index, Mask
 from percat.analysis.data.counts import Counts, Tally
 from percat.analysis.data.structure import CategoryStructure
-from percat.analysis.fitting.layout import Layout
-from percat.analysis.fitting.objectives import Likelihood, batches
+from percat.analysis.fitting.objectives import ChoiceLikelihood, choice_likelihoods
+from percat.analysis.fitting.parameters.layout import Layout
 from percat.analysis.fitting.predictions import predict
+from percat.analysis.models.parameter import LAPSE, Scale
 
 # Below this -ln L every response is predicted with certainty.
 PERFECT = 1e-3
@@ -65,7 +66,7 @@ class Fits:
 
     @property
     def estimates(self) -> Array:
-        shares = np.array([slot.parameter.scale == "simplex" for slot in self.layout.slots])
+        shares = np.array([slot.parameter.scale is Scale.SIMPLEX for slot in self.layout.slots])
         rounded = np.where(shares, self.values.round(_SHARE_DECIMALS), self.values)
         return np.where(self.informed, rounded, np.nan)
 
@@ -83,31 +84,31 @@ class Fits:
         )[0]
         return probabilities
 
-    def _batches(self, data: Counts) -> Iterator[tuple[Index, Likelihood]]:
+    def _batches(self, data: Counts) -> Iterator[tuple[Index, ChoiceLikelihood]]:
         """With the indexes that each batch's groups have here."""
         for variant, layout in enumerate(self.layouts):
             groups = np.flatnonzero(self.variant == variant)
-            for likelihood in batches(layout, data.take(groups.tolist())):
+            for likelihood in choice_likelihoods(layout, data.take(groups.tolist())):
                 yield groups, likelihood
 
     def score(self, data: Counts) -> Array:
         """Each group's -ln L for other counts, with no refitting."""
         losses = np.zeros(len(self.values))
         for groups, likelihood in self._batches(data):
-            own = groups[likelihood.groups]
-            theta = likelihood.layout.theta(self.values[own])
-            losses[own] = likelihood(theta, self.values[own], np.arange(len(own)))[0]
+            rows = groups[likelihood.groups]
+            losses[rows] = likelihood(self.values[rows], np.arange(len(rows))).value
         return losses
 
     def fitted(self) -> Iterator[tuple[int, int, Tally, Array]]:
         """Each tally of the data with its probabilities: (group, condition, tally, (S, C))."""
         for groups, likelihood in self._batches(self.data):
-            for member, condition, p in likelihood.probabilities(
-                self.values[groups[likelihood.groups]]
-            ):
+            values = self.values[groups[likelihood.groups]]
+            for member, condition, p in likelihood.probabilities(values):
                 start, group = 0, int(groups[member])
                 for tally in self.data.conditions[condition].tallies[group]:
-                    yield group, condition, tally, p[start : (start := start + len(tally.counts))]
+                    stop = start + len(tally.counts)
+                    yield group, condition, tally, p[start:stop]
+                    start = stop
 
     def warnings(self) -> list[str]:
         """What a reader must know of each fit, in words."""
@@ -140,7 +141,7 @@ class Fits:
             "warnings": self.warnings(),
         }
         for i, name in enumerate(layout.names):
-            if name != "lapse" or layout.fixed.get(name) != 0:
+            if name != LAPSE.name or layout.has_lapses:
                 columns[name] = estimates[:, i]
         columns |= self._descriptions()
         return columns | {f"se_{layout.names[i]}": self.errors[:, i] for i in layout.free}
@@ -150,7 +151,7 @@ class Fits:
 
     def _descriptions(self) -> dict[str, Any]:
         columns: dict[str, Any] = {}
-        varies = any("@" in name for name in self.layout.names)
+        varies = any(slot.target.levels for slot in self.layout.slots)
         for variant, layout in enumerate(self.layouts):
             described = layout.model.describe(layout.by_name(self.values, 0), layout.space)
             for name, value in described.items():

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import fields, replace
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -10,9 +11,11 @@ from numpy.typing import NDArray
 from percat.analysis.arrays import Array, Index, Mask
 from percat.analysis.data.counts import Counts
 from percat.analysis.fitting.fits import PERFECT, Fits
-from percat.analysis.fitting.layout import Layout, Settings
-from percat.analysis.fitting.objectives import Likelihood, batches
-from percat.analysis.fitting.search import Points, largest_shares, scaled_system, search
+from percat.analysis.fitting.objectives import Objective, Objectives, choice_likelihoods
+from percat.analysis.fitting.parameters.layout import Layout
+from percat.analysis.fitting.parameters.settings import Settings
+from percat.analysis.fitting.parameters.starts import draw_starts, usual_starts
+from percat.analysis.fitting.search import Points, scaled_system, search
 from percat.analysis.models.base import Model
 from percat.errors import PercatError
 from percat.parallel import on_threads
@@ -46,33 +49,33 @@ def fit_model(
         Layout(variant, data, settings or Settings()) for variant in model.variants(data.space)
     ]
     n_starts = n_starts or usual_starts(layouts[0])
-    best = None
+    found = []
     for variant, layout in enumerate(layouts):
-        starts = np.tile(layout.starts(n_starts, seed), (len(data.groups), 1, 1))
+        starts = draw_starts(layout, n_starts, seed)[None].repeat(len(data.groups), axis=0)
         embedded = [_embedded(smaller, layout)[:, None] for smaller in also_from]
         fits = fit_from(layout, data, np.concatenate([starts, *embedded], axis=1))
-        fits = replace(fits, layouts=layouts, variant=fits.variant + variant)
-        best = fits if best is None else _better(best, fits)
-    assert best is not None
-    return best
+        found.append(replace(fits, layouts=layouts, variant=fits.variant + variant))
+    return reduce(_better, found)
 
 
-def usual_starts(layout: Layout) -> int:
-    if layout.model.convex and layout.fixed.get("lapse") == 0:
-        return 1
-    return max(layout.model.n_starts(layout.space), min(len(layout.free) - 1, 20))
-
-
-def fit_from(layout: Layout, data: Counts, starts: Array, base: Array | None = None) -> Fits:
+def fit_from(
+    layout: Layout,
+    data: Counts,
+    starts: Array,
+    base: Array | None = None,
+    objectives: Objectives = choice_likelihoods,
+) -> Fits:
     """The best of `starts`, (groups, starts, θ). `base` can fix other values for each group."""
     n_groups, n_starts, size = starts.shape
-    base = np.tile(layout.base, (n_groups, 1)) if base is None else base
+    base = layout.repeated_base(n_groups) if base is None else base
 
-    def fit_batch(likelihood: Likelihood) -> tuple[Index, dict[str, NDArray[Any]]]:
-        groups = likelihood.groups
+    def fit_batch(objective: Objective) -> tuple[Index, dict[str, NDArray[Any]]]:
+        groups = objective.groups
         n, members = len(groups), np.repeat(np.arange(len(groups)), n_starts)
         theta = starts[groups].reshape(n * n_starts, size)
-        optima, converged, informed = search(likelihood, theta, base[groups[members]], members)
+        optima, converged, informed = search(
+            objective, layout.transform, theta, base[groups[members]], members
+        )
         losses = np.fmin(optima.loss, np.inf).reshape(n, n_starts)
         # One start that crawled a hair further does not undo another's convergence.
         close = losses < losses.min(axis=1, keepdims=True) + 1e-4
@@ -80,12 +83,12 @@ def fit_from(layout: Layout, data: Counts, starts: Array, base: Array | None = N
             layout,
             optima[np.arange(n) * n_starts + losses.argmin(axis=1)],
             base[groups],
-            np.logical_or.reduce(informed.reshape(n, n_starts, size), axis=1),
+            np.asarray(informed.reshape(n, n_starts, size).any(axis=1)),
         )
-        judged["converged"] = np.logical_or.reduce(converged.reshape(n, n_starts) & close, axis=1)
-        return groups, judged | {"n_trials": likelihood.n_trials}
+        judged["converged"] = np.any(converged.reshape(n, n_starts) & close, axis=1)
+        return groups, judged | {"n_trials": objective.n_trials}
 
-    parts = on_threads(fit_batch, batches(layout, data))
+    parts = on_threads(fit_batch, objectives(layout, data))
     order = np.argsort(np.concatenate([groups for groups, _ in parts]))
     arrays: dict[str, Any] = {
         name: np.concatenate([part[name] for _, part in parts])[order] for name in parts[0][1]
@@ -95,20 +98,20 @@ def fit_from(layout: Layout, data: Counts, starts: Array, base: Array | None = N
 
 def _judged(layout: Layout, best: Points, base: Array, informed: Mask) -> dict[str, NDArray[Any]]:
     """Standard errors from the information, with parameters on a bound taken as known."""
-    theta = best.theta
-    values, jacobian = layout.values(theta, base)
-    at_bound = ((theta <= layout.lower) | (theta >= layout.upper)) & informed
-    held = at_bound | largest_shares(layout, theta) | ~informed
+    theta, transform = best.theta, layout.transform
+    values, jacobian = transform.values(theta, base)
+    at_bound = ((theta <= transform.lower) | (theta >= transform.upper)) & informed
+    held = at_bound | transform.largest_shares(theta) | ~informed
     system, scale = scaled_system(best.information, held, 1e-13)
     covariance = np.linalg.inv(system) * scale[:, :, None] * scale[:, None]
     errors = np.sqrt(np.abs(np.vecdot(jacobian @ covariance, jacobian)))
-    sizes = np.where(layout.positive, theta, layout.width)
+    sizes = np.where(transform.positive, theta, transform.width)
     flat = ((errors > _FLAT * sizes) | (~held & (scale == 0))) & ~at_bound & informed
     errors[at_bound | flat | ~informed | (errors == 0)] = np.nan
     errors[best.loss < PERFECT] = np.nan
     n_parameters = informed.sum(axis=1)
-    for members, _ in layout.simplexes:
-        n_parameters -= informed[:, members].any(axis=1)
+    for places, _ in transform.simplexes:
+        n_parameters -= informed[:, places].any(axis=1)
 
     def by_slot(array: NDArray[Any], otherwise: float | bool) -> NDArray[Any]:
         full = np.full(values.shape, otherwise)
@@ -127,20 +130,22 @@ def _judged(layout: Layout, best: Points, base: Array, informed: Mask) -> dict[s
 
 
 def _embedded(smaller: Fits, layout: Layout) -> Array:
+    """For each group, the θ at which this layout predicts what the `smaller` fit does."""
     theta = np.zeros((len(smaller.values), len(layout.free)))
-    for variant, own in enumerate(smaller.layouts):
+    for variant, inner in enumerate(smaller.layouts):
         rows = smaller.variant == variant
-        conditions = own.all_by_name(smaller.values[rows])
-        if own.model.name != layout.model.name:
-            embed = layout.model.embed
+        conditions = inner.all_by_name(smaller.values[rows])
+        if inner.model.name != layout.model.name:
             conditions = [
-                {**embed(own.model, p, own.space), "lapse": p["lapse"]} for p in conditions
+                {**layout.model.embed(inner.model, named, inner.space), "lapse": named["lapse"]}
+                for named in conditions
             ]
-        theta[rows] = layout.theta(layout.filled(conditions, rows.sum()))
+        theta[rows] = layout.transform.theta(layout.filled(conditions, rows.sum()))
     return theta
 
 
 def _better(first: Fits, second: Fits) -> Fits:
+    """`first`, overwritten for the groups that `second` fits better."""
     wins = second.neg_log_likelihood < first.neg_log_likelihood
     for field in fields(Fits):
         if isinstance(array := getattr(first, field.name), np.ndarray):

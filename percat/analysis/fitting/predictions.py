@@ -1,14 +1,14 @@
-"""A model's predictions, with the guesses that every model shares."""
+"""A model's predictions, with the lapses and guesses that every model shares."""
 
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
-from percat.analysis.arrays import Array, Mask
+from percat.analysis.arrays import Array, Index, Mask
 from percat.analysis.data.structure import CategoryStructure
-from percat.analysis.fitting.layout import Layout
+from percat.analysis.fitting.parameters.layout import Layout
 from percat.analysis.fitting.preparation import Inputs, prepare, stacked
-from percat.analysis.models.base import Derivatives, Model, Values
+from percat.analysis.models.base import Derivatives, Values
 
 
 def predict(
@@ -22,9 +22,74 @@ def predict(
     if structure.differs_by_row and not model.usable_rows(structure, space).any():
         n_responses = len(space.categories)
         return np.full((len(values), len(structure.stimuli), n_responses), 1 / n_responses)
-    inputs = stacked([prepare(layout, structure)])
-    odds, _ = log_odds(model, layout.by_name(values, condition), inputs, layout.tasks[condition])
-    return np.exp(log_probabilities(odds)).transpose(0, 2, 1)
+    predictor = Predictor(layout, condition, stacked([prepare(layout, structure)]), lapses=True)
+    return predictor.probabilities(values, np.zeros(len(values), dtype=np.intp))
+
+
+class Predictor:
+    """A model in one condition of a batch.
+
+    Its methods take slot values (B, slots), and the member of the batch that each row is for.
+    Lapses are skipped where the layout fixes them at 0, unless `lapses` asks for them.
+    """
+
+    def __init__(
+        self, layout: Layout, condition: int, inputs: Inputs, *, lapses: bool = False
+    ) -> None:
+        self.layout, self.condition, self.inputs = layout, condition, inputs
+        self._lapses = lapses or layout.has_lapses
+
+    def probabilities(self, values: Array, members: Index) -> Array:
+        """(B, S, C)."""
+        named = self.layout.by_name(values, self.condition)
+        odds, _ = self._log_odds(named, self.inputs.of_groups(members))
+        return np.exp(log_probabilities(odds)).transpose(0, 2, 1)
+
+    def odds_and_slopes(self, values: Array, members: Index) -> tuple[Array, Array]:
+        """Log odds (B, C-1, S), and their derivatives by the free slots, (B, free, C-1, S)."""
+        named, inputs = self.layout.by_name(values, self.condition), self.inputs.of_groups(members)
+        odds, derivatives = self._log_odds(named, inputs)
+        slopes = np.zeros((len(values), len(self.layout.free), *odds.shape[1:]))
+        for name, elements, places in self._free_parameters:
+            if name in derivatives:
+                slope = derivatives[name]()
+                all_free = len(elements) == slope.shape[1]
+                slopes[:, places[0] : places[-1] + 1] = slope if all_free else slope[:, elements]
+            else:
+                for element, place in zip(elements, places, strict=True):
+                    slopes[:, place] = self._numerical_slope(named, inputs, name, element, place)
+        return odds, slopes
+
+    @cached_property
+    def _free_parameters(self) -> list[tuple[str, list[int], list[int]]]:
+        """Each one's name, its free elements, and their places among the free slots."""
+        found = []
+        for name, slots in self.layout.conditions[self.condition].items():
+            if elements := self.layout.is_free[slots].nonzero()[0].tolist():
+                first = int(self.layout.transform.place[slots.start + elements[0]])
+                found.append((name, elements, list(range(first, first + len(elements)))))
+        return found
+
+    def _log_odds(self, named: Values, inputs: Inputs) -> tuple[Array, Derivatives]:
+        task = self.layout.tasks[self.condition]
+        odds, derivatives = self.layout.model.log_odds(named, inputs.arrays, task)
+        if inputs.guessed is not None:
+            odds, derivatives = _with_guessed_rows(odds, derivatives, inputs.guessed)
+        if self._lapses:
+            odds, derivatives = _with_lapses(odds, derivatives, named["lapse"][..., None])
+        return odds, derivatives
+
+    def _numerical_slope(
+        self, named: Values, inputs: Inputs, name: str, element: int, place: int
+    ) -> Array:
+        transform, value = self.layout.transform, named[name][:, element]
+        low, high = named[name].copy(), named[name].copy()
+        step = 1e-6 * (transform.width[place] + np.abs(value))
+        low[:, element] = np.maximum(value - step, transform.lower[place])
+        high[:, element] = np.minimum(value + step, transform.upper[place])
+        above, _ = self._log_odds({**named, name: high}, inputs)
+        below, _ = self._log_odds({**named, name: low}, inputs)
+        return (above - below) / (high - low)[:, element, None, None]
 
 
 def log_probabilities(odds: Array) -> Array:
@@ -33,18 +98,6 @@ def log_probabilities(odds: Array) -> Array:
     logits -= logits.max(axis=1, keepdims=True)
     logits -= np.log(np.exp(logits).sum(axis=1, keepdims=True))
     return logits
-
-
-def log_odds(
-    model: Model, values: Values, inputs: Inputs, task: str, *, lapses: bool = True
-) -> tuple[Array, Derivatives]:
-    """The log odds of each response. `lapses=False` saves time where `lapse` is fixed at 0."""
-    odds, derivatives = model.log_odds(values, inputs.arrays, task)
-    if inputs.guessed is not None:
-        odds, derivatives = _with_guessed_rows(odds, derivatives, inputs.guessed)
-    if lapses:
-        odds, derivatives = _with_lapses(odds, derivatives, values["lapse"][..., None])
-    return odds, derivatives
 
 
 def _with_guessed_rows(odds: Array, inner: Derivatives, guessed: Mask) -> tuple[Array, Derivatives]:

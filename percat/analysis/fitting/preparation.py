@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from percat.analysis.arrays import Index, Mask
 from percat.analysis.data.structure import CategoryStructure
-from percat.analysis.fitting.layout import Layout
+from percat.analysis.fitting.parameters.layout import Layout
 from percat.analysis.models.base import Prepared, ZeroPadded
 from percat.errors import PercatError
 

@@ -6,8 +6,8 @@ from typing import Self
 import numpy as np
 
 from percat.analysis.arrays import Array, Index, Mask
-from percat.analysis.fitting.layout import LEAST_SHARE, Layout
-from percat.analysis.fitting.objectives import Likelihood
+from percat.analysis.fitting.objectives import Objective
+from percat.analysis.fitting.parameters.transforms import Transform
 
 MAX_STEPS = 400
 # A search ends when its next step promises less than this much -ln L.
@@ -39,14 +39,6 @@ class Points:
         return np.asarray(np.isfinite(self.loss + self.information.sum(axis=(1, 2))))
 
 
-def largest_shares(layout: Layout, theta: Array) -> Mask:
-    """Scaling all of a simplex changes nothing, so its largest member is held still."""
-    held = np.zeros(theta.shape, dtype=bool)
-    for members, _ in layout.simplexes:
-        held[np.arange(len(theta)), members.start + theta[:, members].argmax(axis=1)] = True
-    return held
-
-
 def _diagonal(matrices: Array) -> Array:
     """A view that can be written to."""
     view: Array = np.einsum("bii->bi", matrices)
@@ -74,16 +66,16 @@ def _solve(curvature: Array, gradient: Array, held: Mask, damping: Array) -> Arr
     return step
 
 
-def _step(layout: Layout, at: Points, damping: Array) -> Array:
+def _step(transform: Transform, at: Points, damping: Array) -> Array:
     theta, gradient, curvature = at.theta, at.gradient, at.curvature.copy()
     # Positive parameters near 0 flatten the likelihood, so they get there by stages.
-    lower = np.maximum(layout.lower, np.where(layout.positive, theta / 5, -np.inf)) - theta
-    upper = layout.upper - theta
-    held = largest_shares(layout, theta)
+    lower = np.maximum(transform.lower, np.where(transform.positive, theta / 5, -np.inf)) - theta
+    upper = transform.upper - theta
+    held = transform.largest_shares(theta)
     held |= np.where(gradient > 0, lower >= 0, upper <= 0)
     # A parameter that the data barely constrain would be thrown far away, and would drag the rest
     # with it. Extra curvature keeps its step within reach.
-    reach = layout.width + np.abs(theta)
+    reach = transform.width + np.abs(theta)
     diagonal = _diagonal(curvature)
     np.maximum(diagonal, np.abs(gradient) / reach, out=diagonal)
     step = _solve(curvature, gradient, held, damping)
@@ -95,15 +87,6 @@ def _step(layout: Layout, at: Points, damping: Array) -> Array:
         step[rows] = moved + _solve(curvature[rows], pulled, (held | crossing)[rows], damping[rows])
     step /= np.maximum((np.abs(step) / (2 * reach)).max(axis=1, keepdims=True), 1)
     return np.asarray(np.minimum(np.maximum(step, lower), upper))
-
-
-def _moved(layout: Layout, theta: Array, step: Array) -> Array:
-    moved: Array = np.minimum(np.maximum(theta + step, layout.lower), layout.upper)
-    for members, _ in layout.simplexes:
-        shares = moved[:, members]
-        kept = shares > 1.001 * LEAST_SHARE
-        np.maximum(kept * shares / shares.sum(axis=1, keepdims=True), LEAST_SHARE, out=shares)
-    return moved
 
 
 def _refine(points: Points, step: Array, change: Array, where: Mask) -> None:
@@ -125,16 +108,17 @@ def _refine(points: Points, step: Array, change: Array, where: Mask) -> None:
 
 
 def search(
-    likelihood: Likelihood, theta: Array, base: Array, groups: Index
+    objective: Objective, transform: Transform, theta: Array, base: Array, members: Index
 ) -> tuple[Points, Mask, Mask]:
-    """Minimise -ln L from each row of `theta`. Searches that have ended cost nothing more.
+    """Minimise the loss from each row of `theta`. Searches that have ended cost nothing more.
 
+    For each row, `base` has the values of the fixed slots and `members` the objective's member.
     Returns the optima, which of them converged, and which parameters the data bear on.
     """
-    layout = likelihood.layout
 
     def evaluate(theta: Array, rows: Index) -> Points:
-        loss, gradient, information = likelihood(theta, base[rows], groups[rows])
+        values, jacobian = transform.values(theta, base[rows])
+        loss, gradient, information = objective(values, members[rows]).through(jacobian)
         return Points(theta, loss, gradient, information, information.copy())
 
     # A wild step may overflow. It is then simply not taken.
@@ -144,33 +128,37 @@ def search(
         # Far into a tail the information underflows, though there is everything to learn.
         informed = (_diagonal(found.information) > 0) | (found.gradient != 0)
         rows = np.flatnonzero(converged & informed.any(axis=1))
+        if len(rows) == 0:
+            return found, converged, informed
         at = found[rows]
-        damping = np.full(len(rows), 1e-9 if layout.model.convex else _DAMPING)
-        for n_steps in range(MAX_STEPS + 1 if len(rows) else 0):
-            step = _step(layout, at, damping)
+        damping = np.full(len(rows), 1e-9 if objective.convex else _DAMPING)
+        for n_steps in range(MAX_STEPS + 1):
+            step = _step(transform, at, damping)
             slope = np.vecdot(at.gradient, step)
-            settled = (np.abs(slope) * np.maximum(damping, 1) < TOLERANCE) | (
-                damping > _MOST_DAMPING
-            )
-            if (ended := settled | (n_steps == MAX_STEPS)).any():
+            promises_nothing = np.abs(slope) * np.maximum(damping, 1) < TOLERANCE
+            settled = promises_nothing | (damping > _MOST_DAMPING)
+            ended = settled | (n_steps == MAX_STEPS)
+            if ended.any():
                 found[rows[ended]], converged[rows[ended]] = at[ended], settled[ended]
-                if not len(going := np.flatnonzero(~ended)):
+                going = np.flatnonzero(~ended)
+                if len(going) == 0:
                     break
                 rows, at, step = rows[going], at[going], step[going]
                 slope, damping = slope[going], damping[going]
             promised = -slope - np.vecdot(step, _times(at.curvature, step)) / 2
-            tried = evaluate(_moved(layout, at.theta, step), rows)
+            tried = evaluate(transform.moved(at.theta, step), rows)
             # A long step along a curved valley lands on its side. One more, well damped, comes
             # back down to the floor, further on than any short step would have got.
             off = (at.loss - tried.loss < promised / 4) & (damping < _DAMPING) & tried.usable
             if off.any():
                 side = tried[off]
-                back = _step(layout, side, np.full(len(side.loss), _DAMPING))
-                tried[off] = evaluate(_moved(layout, side.theta, back), rows[off])
+                back = _step(transform, side, np.full(len(side.loss), _DAMPING))
+                tried[off] = evaluate(transform.moved(side.theta, back), rows[off])
             fall = at.loss - tried.loss
             better = (fall > 0) & tried.usable
-            if not layout.model.convex and (near := better & (fall < _NEAR) & ~off).any():
+            if not objective.convex and (near := better & (fall < _NEAR) & ~off).any():
                 _refine(tried, step, tried.gradient - at.gradient, near)
+            # Damping eases where the step kept its promise, and grows where it did not.
             factor = np.where(fall > 0.75 * promised, 0.1, np.where(fall > promised / 4, 0.7, 3.0))
             damping = np.maximum(damping * np.where(better, factor, 6.0), _LEAST_DAMPING)
             if not better.all():

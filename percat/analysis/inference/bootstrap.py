@@ -8,9 +8,9 @@ from scipy.special import ndtr, ndtri, stdtrit
 
 from percat.analysis.arrays import Array
 from percat.analysis.data.counts import Counts, Tally
-from percat.analysis.fitting import Fits, predict
+from percat.analysis.fitting import Fits, Layout, predict
 from percat.analysis.fitting.fitter import fit_from
-from percat.analysis.fitting.layout import Layout
+from percat.analysis.fitting.parameters.starts import draw_starts
 from percat.analysis.inference.profile import profile_intervals
 from percat.errors import PercatError
 from percat.parallel import Workers
@@ -37,23 +37,16 @@ def bootstrap_intervals(
     """
     if not 50 <= n_replicates <= MAX_REPLICATES:
         raise PercatError(f"--replicates is {n_replicates}. Use 50 to {MAX_REPLICATES:,}.")
-    if any(len(own) == 1 for own in members):
+    if any(len(persons) == 1 for persons in members):
         people.require_whole_counts("The bootstrap")
     tasks, owners = [], []
-    for group, own in enumerate(members):
-        data, layout = people.take(own), fits.layouts[fits.variant[group]]
+    for group, persons in enumerate(members):
+        data, layout = people.take(persons), fits.layouts[fits.variant[group]]
         size = sum(tally.counts.size for tally in fits.data.tallies(group))
         step = max(1, min(_TASK_FITS, _TASK_COUNTS // size))
         for start in range(0, n_replicates, step):
-            tasks.append(
-                (
-                    layout,
-                    fits.values[group],
-                    data,
-                    min(step, n_replicates - start),
-                    [seed, group, start],
-                )
-            )
+            n_here = min(step, n_replicates - start)
+            tasks.append((layout, fits.values[group], data, n_here, [seed, group, start]))
             owners.append(group)
     estimates: list[list[Array]] = [[] for _ in members]
     n_at_bound = np.zeros(len(members))
@@ -81,10 +74,11 @@ def _limits(draws: Array, estimates: Array, level: float, n_people: int) -> Arra
         # Plain percentiles are too narrow for few people (Hesterberg, 2015).
         z = np.sqrt(n_people / (n_people - 1)) * stdtrit(n_people - 1, (1 + level) / 2)
     limits = np.empty((2, len(estimates)))
-    for i, (own, estimate) in enumerate(zip(draws.T, estimates, strict=True)):
-        own = own[np.isfinite(own)]
-        below = ((own < estimate).sum() + (own == estimate).sum() / 2 + 0.5) / (len(own) + 1)
-        limits[:, i] = np.quantile(own, ndtr(2 * ndtri(below) + np.array([-z, z])))
+    for i, (column, estimate) in enumerate(zip(draws.T, estimates, strict=True)):
+        finite = column[np.isfinite(column)]
+        n_below = (finite < estimate).sum() + (finite == estimate).sum() / 2
+        bias = ndtri((n_below + 0.5) / (len(finite) + 1))
+        limits[:, i] = np.quantile(finite, ndtr(2 * bias + np.array([-z, z])))
     return limits
 
 
@@ -96,24 +90,26 @@ def _replicates(
     if n_people > 1:
         data = people.merged(rng.integers(n_people, size=(n, n_people)).tolist(), [""] * n)
     else:
-        conditions = []
-        for i, condition in enumerate(people.conditions):
-            draws = []
-            for structure, counts in condition.tallies[0]:
-                p, trials = (
-                    predict(layout, values[None], structure, i)[0],
-                    counts.sum(axis=1).astype(int),
-                )
-                draws.append(
-                    [Tally(structure, own) for own in rng.multinomial(trials, p, (n, len(p)))]
-                )
-            conditions.append(
-                replace(condition, tallies=[[own[k] for own in draws] for k in range(n)])
-            )
-        data = Counts(people.space, [""] * n, conditions)
+        data = _drawn_from_fit(layout, values, people, n, rng)
     # From the estimate and, where there may be other optima, from the typical values too.
-    starts = np.vstack(
-        [layout.theta(values[None]), layout.starts(1, 0)][: 1 if layout.model.convex else 2]
-    )
+    starts = layout.transform.theta(values[None])
+    if not layout.model.convex:
+        starts = np.vstack([starts, draw_starts(layout, 1, 0)])
     fits = fit_from(layout, data, np.tile(starts, (n, 1, 1)))
     return fits.estimates, int(fits.at_bound.any(axis=1).sum())
+
+
+def _drawn_from_fit(
+    layout: Layout, values: Array, person: Counts, n_replicates: int, rng: np.random.Generator
+) -> Counts:
+    """A group for each replicate, with new responses to the person's trials."""
+    conditions = []
+    for i, condition in enumerate(person.conditions):
+        replicates: list[list[Tally]] = [[] for _ in range(n_replicates)]
+        for structure, counts in condition.tallies[0]:
+            p = predict(layout, values[None], structure, i)[0]
+            draws = rng.multinomial(counts.sum(axis=1).astype(int), p, (n_replicates, len(p)))
+            for tallies, drawn in zip(replicates, draws, strict=True):
+                tallies.append(Tally(structure, drawn))
+        conditions.append(replace(condition, tallies=replicates))
+    return Counts(person.space, [""] * n_replicates, conditions)

@@ -9,7 +9,6 @@ import pandas as pd
 
 from percat.analysis.data.counts import Counts
 from percat.analysis.fitting import Fits, Settings, fit_model
-from percat.analysis.fitting.layout import FREE, LAPSE, names_of
 from percat.analysis.models import MODELS, Model, configured, model_named
 from percat.analysis.statistics.selection import information_weights, select_model
 from percat.analysis.statistics.tests import likelihood_ratio
@@ -25,32 +24,22 @@ class Candidate:
     settings: Settings = field(default_factory=Settings)
 
 
-def _known_names(model: Model, data: Counts) -> set[str]:
-    return set(names_of([*model.parameters(data.space), LAPSE]))
-
-
-def _applicable(settings: Settings, model: Model, data: Counts) -> Settings:
-    names = _known_names(model, data)
-    values = {key: value for key, value in settings.values.items() if key.split("@")[0] in names}
-    return replace(
-        settings, values=values, vary={k: v for k, v in settings.vary.items() if k in names}
-    )
-
-
 def candidates(models: Sequence[str | Model], settings: Settings, data: Counts) -> list[Candidate]:
     """A setting applies to the models that have it, and at least one must."""
     found, known = {}, set()
-    for model in map(model_named, models):
-        model.require_applicable(data.space)
-        known |= {*model.options, *_known_names(model, data)}
-        model, _ = configured(model, settings.values)
-        model.require_applicable(data.space)
-        known |= _known_names(model, data)
-        found[model.name] = Candidate(model, _applicable(settings, model, data))
+    for plain in map(model_named, models):
+        model, _ = configured(plain, settings.values)
+        names = model.parameter_names(data.space)
+        known |= {*model.options, *names}
+        if model is not plain:
+            known |= set(plain.parameter_names(data.space))
+        found[model.name] = Candidate(model, settings.only(names))
     if not found:
         raise PercatError(f"Name a model. {suggest('', MODELS)}")
-    for name in {key.split("@")[0] for key in (*settings.values, *settings.vary)} - known:
-        raise PercatError(f"No model here has a parameter {name}. {suggest(name, sorted(known))}")
+    for name in settings.names:
+        if name not in known:
+            remedy = suggest(name, sorted(known))
+            raise PercatError(f"No model here has a parameter {name}. {remedy}")
     return list(found.values())
 
 
@@ -60,20 +49,17 @@ class Comparison:
     def __init__(
         self, data: Counts, models: Sequence[Candidate], n_starts: int | None = None, seed: int = 0
     ) -> None:
-        self.data, self.candidates = data, {own.model.name: own for own in models}
+        self.data, self.candidates = data, {each.model.name: each for each in models}
         self.n_starts, self.seed = n_starts, seed
         self.restricted: dict[str, Fits] = {}
         self._done: dict[str, Fits] = {}
-        self.fits = {name: self._fit(own) for name, own in self.candidates.items()}
+        self.fits = {name: self._fit(each) for name, each in self.candidates.items()}
 
     def _fit(self, candidate: Candidate) -> Fits:
         model, settings = candidate.model, candidate.settings
         if model.name not in self._done:
             nested = [self._fit(smaller) for smaller in self._nested(candidate)]
-            kept = {key: value for key, value in settings.values.items() if value != FREE}
-            plain = replace(
-                settings, values=kept, vary={k: v for k, v in settings.vary.items() if not v}
-            )
+            plain = settings.restricted()
             if plain != settings:
                 self.restricted[model.name] = self._search(model, plain, nested)
                 nested.append(self.restricted[model.name])
@@ -90,11 +76,9 @@ class Comparison:
         name = candidate.model.nests
         if name and name not in self.candidates and not candidate.model.convex:
             # Fixed values are left behind, since a name may mean something else there.
-            freed = {k: v for k, v in candidate.settings.values.items() if k.startswith("lapse")}
-            yield Candidate(
-                MODELS[name],
-                _applicable(replace(candidate.settings, values=freed), MODELS[name], self.data),
-            )
+            smaller, settings = MODELS[name], candidate.settings
+            carried = replace(settings, values=settings.only({"lapse"}).values)
+            yield Candidate(smaller, carried.only(smaller.parameter_names(self.data.space)))
             return
         while name and name not in self.candidates:
             name = MODELS[name].nests
@@ -110,20 +94,20 @@ class Comparison:
     ) -> pd.DataFrame:
         """A row for each group and model. `more` adds columns, by model."""
         weights = {name: information_weights(self.criterion(name)) for name in ("aic", "bic")}
+        label_columns = {name: labels[name].array for name in labels.columns}
         tables = []
         for i, (name, fits) in enumerate(self.fits.items()):
-            columns = list(fits.columns().items())
-            columns[6:6] = [(f"{key}_weight", weight[:, i]) for key, weight in weights.items()]
-            own = (
-                {key: labels[key] for key in labels}
-                | dict(columns)
-                | dict((more or {}).get(name, {}))
-            )
-            if len(own) < labels.shape[1] + len(columns):
+            results = {}
+            for column, values in fits.columns().items():
+                results[column] = values
+                if column == "bic":
+                    results |= {f"{key}_weight": weight[:, i] for key, weight in weights.items()}
+            results |= (more or {}).get(name, {})
+            if label_columns.keys() & results.keys():
                 raise PercatError(
                     "A --by column has the name of a result. Rename it with --column."
                 )
-            tables.append(pd.DataFrame(own))
+            tables.append(pd.DataFrame(label_columns | results))
         if len(tables) == 1:
             return tables[0]
         table = pd.concat(tables).sort_index(kind="stable").reset_index(drop=True)
@@ -154,8 +138,8 @@ class Comparison:
         for smaller, larger in _TESTABLE:
             if {smaller, larger} <= self.fits.keys():
                 # Other settings could make the two no longer nested.
-                own = [self.candidates[name].settings for name in (smaller, larger)]
-                if not any(s.vary or s.values.keys() - {"lapse"} for s in own):
+                both = [self.candidates[name].settings for name in (smaller, larger)]
+                if not any(each.vary or each.values.keys() - {"lapse"} for each in both):
                     pairs.append((smaller, self.fits[smaller], larger))
         tables = [
             labels.assign(restricted=name, full=larger, **likelihood_ratio(fits, self.fits[larger]))

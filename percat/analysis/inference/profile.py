@@ -6,7 +6,8 @@ from scipy.special import ndtri
 from percat.analysis.arrays import Array, Index, Mask
 from percat.analysis.fitting import Fits, Layout
 from percat.analysis.fitting.fitter import fit_from
-from percat.analysis.fitting.layout import LEAST_SHARE
+from percat.analysis.fitting.parameters.transforms import LEAST_SHARE
+from percat.analysis.models import Scale
 
 _ROUNDS = 60
 # A limit further than this many natural ranges from the estimate is reported as infinite.
@@ -27,50 +28,52 @@ def profile_intervals(fits: Fits, level: float, wanted: Mask | bool = True) -> A
 
 def _limits(fits: Fits, layout: Layout, slot: int, groups: Index, z: float) -> Array:
     """Both sides of all groups are searched as one batch, by distance from the estimate."""
-    held, place = layout.holding(slot), layout.place[slot]
+    held, transform = layout.holding(slot), layout.transform
+    place = transform.place[slot]
     side, groups = np.repeat([-1, 1], len(groups)), np.tile(groups, 2)
     values = fits.values[groups]
-    estimate, lower, upper = values[:, slot], layout.lower[place], layout.upper[place]
-    for members, others in layout.simplexes:
-        if members.start <= place < members.stop:
-            upper = 1 - layout.base[others].sum() - 1e3 * LEAST_SHARE
+    estimate, lower, upper = values[:, slot], transform.lower[place], transform.upper[place]
+    for places, fixed_slots in transform.simplexes:
+        if places.start <= place < places.stop:
+            upper = 1 - layout.base[fixed_slots].sum() - 1e3 * LEAST_SHARE
     bound = np.where(side < 0, lower, upper)
-    size = layout.width[place] + np.abs(estimate)
+    size = transform.width[place] + np.abs(estimate)
     room = np.minimum(side * (bound - estimate), _FAR * size).clip(0)
     # The root of twice the cost is close to linear in the distance, so secants find z quickly.
     inside, inside_root = np.zeros(len(groups)), np.zeros(len(groups))
     outside, outside_root = np.full(len(groups), np.inf), np.full(len(groups), np.inf)
     tried = np.minimum(np.fmin(z * fits.errors[groups, slot], size / 2), room)
-    at_estimate = held.theta(values)
+    at_estimate = held.transform.theta(values)
     nearest, rows = at_estimate.copy(), np.flatnonzero(room > 0)
     for turn in range(_ROUNDS):
         if not len(rows):
             break
         base = values[rows].copy()
         base[:, slot] += side[rows] * tried[rows]
-        starts = np.stack([nearest[rows], at_estimate[rows]][: 1 + bool(turn)], axis=1)
+        # From the fit at the last distance inside the interval, and from the estimate.
+        origins = [nearest[rows], at_estimate[rows]] if turn > 0 else [nearest[rows]]
+        starts = np.stack(origins, axis=1)
         refit = fit_from(held, fits.data.take(groups[rows].tolist()), starts, base)
         cost = refit.neg_log_likelihood - fits.neg_log_likelihood[groups[rows]]
         root = np.sqrt(2 * cost.clip(0))
-        below, above = rows[root < z], rows[~(root < z)]
-        inside[below], inside_root[below] = tried[below], root[root < z]
-        outside[above], outside_root[above] = (
-            tried[above],
-            np.nan_to_num(root[~(root < z)], nan=1e9),
-        )
-        nearest[below] = held.theta(refit.values)[root < z]
+        is_inside = root < z
+        below, above = rows[is_inside], rows[~is_inside]
+        inside[below], inside_root[below] = tried[below], root[is_inside]
+        outside[above] = tried[above]
+        outside_root[above] = np.nan_to_num(root[~is_inside], nan=1e9)
+        nearest[below] = held.transform.theta(refit.values)[is_inside]
         done = (np.abs(root - z) < 1e-3) | (inside[rows] >= room[rows])
         done |= outside[rows] - inside[rows] < 1e-6 * inside[rows]
         rows = rows[~done]
-        near, near_root, far, far_root = (
-            a[rows] for a in (inside, inside_root, outside, outside_root)
-        )
+        near, near_root = inside[rows], inside_root[rows]
+        far, far_root = outside[rows], outside_root[rows]
         with np.errstate(invalid="ignore"):
             share = np.clip((z - near_root) / (far_root - near_root), 0.02, 0.98)
+            # Every fourth turn halves the gap, in case the secants stall at one end.
             between = near + (far - near) * (0.5 if turn % 4 == 3 else share)
         onward = near * np.clip(1.02 * z / np.maximum(near_root, 1e-9), 1.02 + turn / 10, 4)
         tried[rows] = np.where(np.isfinite(far), between, np.minimum(onward, room[rows]))
     limits = np.where(inside >= room, bound, estimate + side * tried)
     return np.asarray(
-        limits.round(8) if layout.slots[slot].parameter.scale == "simplex" else limits
+        limits.round(8) if layout.slots[slot].parameter.scale is Scale.SIMPLEX else limits
     )

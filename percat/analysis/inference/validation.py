@@ -41,6 +41,9 @@ def _drawn(rng: np.random.Generator, chance: float, tally: Tally) -> Array:
 
 def _less(whole: Counts, part: Counts) -> Counts:
     taken = (
-        tally.counts for condition in part.conditions for own in condition.tallies for tally in own
+        tally.counts
+        for condition in part.conditions
+        for tallies in condition.tallies
+        for tally in tallies
     )
     return whole.recounted(lambda tally: tally.counts - next(taken))

@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from percat.analysis.models.base import Model, Parameter
+from percat.analysis.models.base import Model
+from percat.analysis.models.parameter import Parameter, Scale
 from percat.analysis.models.static.average_distance import AverageDistance
 from percat.analysis.models.static.bounds import Conjunctive, Linear, Quadratic, Unidimensional
 from percat.analysis.models.static.context import Context
@@ -50,4 +51,4 @@ def configured(
     return (replace(model, **options) if options else model), rest
 
 
-__all__ = ["MODELS", "Model", "Parameter", "configured", "model_named"]
+__all__ = ["MODELS", "Model", "Parameter", "Scale", "configured", "model_named"]

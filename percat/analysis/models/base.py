@@ -7,13 +7,14 @@ Axes are always in this order, and any array may have 1 for the batch:
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from percat.analysis.arrays import Array, Index, Mask
-from percat.analysis.data.structure import CLASSIFICATION, RECOGNITION, CategoryStructure, Space
+from percat.analysis.data.structure import CLASSIFICATION, CategoryStructure, Space
+from percat.analysis.models.parameter import LAPSE, Parameter, names_of
 from percat.errors import PercatError
 
 # A parameter's values, (B, P).
@@ -23,7 +24,6 @@ Values = Mapping[str, Array]
 Prepared = Mapping[str, NDArray[Any]]
 # Functions, so that only the derivatives of free parameters are ever computed.
 Derivatives = dict[str, Callable[[], Array]]
-Numbers = float | Sequence[float] | Array
 MAX_PAIRS = 30_000_000
 
 
@@ -36,33 +36,6 @@ class ZeroPadded:
 
 # What `Model.prepare` returns. `Model.log_odds` gets the same arrays, without their marks.
 Preparation = Mapping[str, NDArray[Any] | ZeroPadded]
-
-
-@dataclass(frozen=True)
-class Parameter:
-    """One parameter, or a vector of them with named `elements`.
-
-    Attributes
-    ----------
-    typical
-        The first start, the value when it is not free, and the simulator's default.
-    starts
-        The range that further starts come from.
-    scale
-        "real", "positive", or "simplex" for elements that are not negative and sum to 1.
-    by
-        The labels, such as "task", by which it differs unless the user says otherwise.
-    """
-
-    name: str
-    typical: Numbers
-    starts: tuple[Numbers, Numbers] = (0.0, 1.0)
-    bounds: tuple[float, float] = (-np.inf, np.inf)
-    scale: Literal["real", "positive", "simplex"] = "real"
-    elements: tuple[str, ...] = ("",)
-    free: bool = True
-    by: tuple[str, ...] = ()
-    tasks: tuple[str, ...] = (CLASSIFICATION, RECOGNITION)
 
 
 @dataclass(frozen=True)
@@ -145,6 +118,11 @@ class Model:
 
     def parameters(self, space: Space) -> list[Parameter]:
         raise NotImplementedError
+
+    def parameter_names(self, space: Space) -> dict[str, Parameter]:
+        """Every name by which a parameter can be set, `lapse` included, with that parameter."""
+        self.require_applicable(space)
+        return names_of([*self.parameters(space), LAPSE])
 
     def prepare(
         self, structure: CategoryStructure, space: Space, fixed: Mapping[str, float]

@@ -7,7 +7,8 @@ import numpy as np
 
 from percat.analysis.arrays import Array, Index, Mask
 from percat.analysis.data.structure import CategoryStructure, Space
-from percat.analysis.models.base import Derivatives, Model, Parameter, Preparation, Prepared, Values
+from percat.analysis.models.base import Derivatives, Model, Preparation, Prepared, Values
+from percat.analysis.models.parameter import Parameter, Scale
 from percat.errors import PercatError
 
 Probabilities = Callable[..., Array]
@@ -39,7 +40,7 @@ class Custom(Model):
         for name, (low, high) in self.ranges.items():
             if low > 0:
                 parameter = Parameter(
-                    name, (low * high) ** 0.5, (low, high), (low, high), "positive"
+                    name, (low * high) ** 0.5, (low, high), (low, high), Scale.POSITIVE
                 )
             else:
                 parameter = Parameter(name, (low + high) / 2, (low, high), (low, high))

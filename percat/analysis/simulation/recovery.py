@@ -10,9 +10,9 @@ from percat.analysis.arrays import Array, Index
 from percat.analysis.data.counts import Condition, Counts, Tally
 from percat.analysis.data.structure import CLASSIFICATION, RECOGNITION
 from percat.analysis.fitting import Layout, Settings, predict
-from percat.analysis.fitting.layout import names_of
 from percat.analysis.inference.comparison import Candidate, Comparison
 from percat.analysis.models import Model, model_named
+from percat.analysis.models.parameter import names_of
 from percat.analysis.simulation.population import Chosen, Population, sorts
 from percat.analysis.statistics.selection import select_model
 from percat.analysis.statistics.tests import correlation

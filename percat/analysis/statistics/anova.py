@@ -67,8 +67,8 @@ def mixed_anova(
     ]
     rows, all_error = [], 0.0
     for within_names, transform in _effects(within, within_sizes):
-        k, own = len(transform), residuals @ transform.T
-        spread = own.T @ own
+        k, contrasted = len(transform), residuals @ transform.T
+        spread = contrasted.T @ contrasted
         ss_error = float(np.trace(spread))
         all_error += ss_error
         gg = hf = math.nan
@@ -138,9 +138,10 @@ def _crossed(data: pd.DataFrame, factors: Sequence[str]) -> tuple[Index, list[li
 def _name(
     cell: int | np.integer, factors: Sequence[str], levels: Sequence[Sequence[object]]
 ) -> str:
-    places = np.unravel_index(cell, [len(own) for own in levels])
+    places = np.unravel_index(cell, [len(names) for names in levels])
     return ", ".join(
-        f"{f} = {own[int(i)]}" for f, own, i in zip(factors, levels, places, strict=True)
+        f"{factor} = {names[int(place)]}"
+        for factor, names, place in zip(factors, levels, places, strict=True)
     )
 
 
@@ -190,4 +191,9 @@ def _arranged(
     if len(people) == n_groups:
         raise PercatError("There is one subject in each group, so error cannot be estimated.")
     scores = (np.bincount(person * n_cells + cell, values) / counts).reshape(-1, n_cells)
-    return scores, group, [len(own) for own in between_levels], [len(own) for own in within_levels]
+    return (
+        scores,
+        group,
+        [len(names) for names in between_levels],
+        [len(names) for names in within_levels],
+    )

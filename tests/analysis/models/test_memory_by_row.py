@@ -9,7 +9,8 @@ import percat
 from percat.analysis.data.counts import Condition, Counts, Tally
 from percat.analysis.data.structure import CategoryStructure, Space
 from percat.analysis.fitting import Layout, Settings, fit_model, predict
-from percat.analysis.fitting.objectives import batches
+from percat.analysis.fitting.objectives import choice_likelihoods
+from percat.analysis.fitting.parameters.starts import draw_starts
 from percat.analysis.models import MODELS
 from percat.analysis.models.static.mixture import Mixture
 from percat.analysis.models.static.prototype import Prototype
@@ -84,7 +85,7 @@ def test_each_row_is_predicted_from_its_exemplars_alone(model, shares):
     for n_categories in (2,) if model.two_categories_only else (2, 3):
         structure, data = structure_with(shares, n_categories), counted(model, [], n_categories)
         layout = freed_layout(model, data)
-        values, _ = layout.values(layout.starts(8, 0), np.tile(layout.base, (8, 1)))
+        values, _ = layout.transform.values(draw_starts(layout, 8, 0), np.tile(layout.base, (8, 1)))
         for condition in range(len(model.tasks)):
             p = predict(layout, values, structure, condition)
             for row in range(N):
@@ -106,9 +107,9 @@ def test_likelihood_and_derivatives_are_those_of_the_rows_apart(model):
     def evaluated(groups):
         data = counted(model, groups)
         layout = freed_layout(model, data)
-        (likelihood,) = batches(layout, data)
-        theta, base = np.tile(layout.starts(8, 0)[-1], (3, 1)), np.tile(layout.base, (3, 1))
-        terms = likelihood(theta, base, np.arange(3))
+        (likelihood,) = choice_likelihoods(layout, data)
+        theta, base = np.tile(draw_starts(layout, 8, 0)[-1], (3, 1)), np.tile(layout.base, (3, 1))
+        terms = likelihood(layout.transform.values(theta, base)[0], np.arange(3))
         return [term[likelihood.groups.argsort()] for term in terms]
 
     loss, *derivatives = evaluated([[growing], [plain], [plain, growing]])

@@ -6,7 +6,9 @@ import pytest
 from percat.analysis.data.counts import Condition, Counts, Tally
 from percat.analysis.data.structure import CategoryStructure, Space
 from percat.analysis.fitting import Layout, Settings, fit_model, predict
-from percat.analysis.fitting.objectives import batches
+from percat.analysis.fitting.batches import batches
+from percat.analysis.fitting.objectives import choice_likelihoods
+from percat.analysis.fitting.parameters.starts import draw_starts
 from percat.analysis.models import MODELS
 from percat.analysis.models.static.prototype import Prototype
 from percat.analysis.papers.nosofsky1991.value_attention import ValueAttention
@@ -48,6 +50,11 @@ every_model_and_size = pytest.mark.parametrize(
 )
 
 
+def by_theta(likelihood, layout, theta, base, members):
+    values, jacobian = layout.transform.values(theta, base)
+    return likelihood(values, members).through(jacobian)
+
+
 def everything_free(model, data):
     names = [parameter.name for parameter in model.parameters(data.space)]
     return Settings(dict.fromkeys([*names, "lapse"], "free"))
@@ -59,21 +66,23 @@ def test_derivatives_agree_with_finite_differences(model, n_categories, freed):
     data, structure = design(model, n_categories)
     for variant in model.variants(data.space):
         layout = Layout(variant, data, everything_free(model, data) if freed else Settings())
-        (likelihood,) = batches(layout, data)
+        (likelihood,) = choice_likelihoods(layout, data)
         # The early starts lie on bounds, across which no difference can be taken.
-        theta, size = layout.starts(24, seed=1)[-3:], len(layout.free)
+        theta, size = draw_starts(layout, 24, seed=1)[-3:], len(layout.free)
         base, groups = np.tile(layout.base, (3, 1)), np.zeros(3, dtype=int)
-        _, gradient, information = likelihood(theta, base, groups)
+        _, gradient, information = by_theta(likelihood, layout, theta, base, groups)
         expected_information = 0
         shifts = [(theta + step, theta - step) for step in 1e-6 * np.eye(size)]
         numeric = [
-            likelihood(a, base, groups)[0] - likelihood(b, base, groups)[0] for a, b in shifts
+            by_theta(likelihood, layout, a, base, groups)[0]
+            - by_theta(likelihood, layout, b, base, groups)[0]
+            for a, b in shifts
         ]
         np.testing.assert_allclose(gradient, np.transpose(numeric) / 2e-6, rtol=1e-5, atol=1e-4)
         for i, condition in enumerate(data.conditions):
 
             def p(theta, i=i, layout=layout, base=base):
-                return predict(layout, layout.values(theta, base)[0], structure, i)
+                return predict(layout, layout.transform.values(theta, base)[0], structure, i)
 
             slopes = np.array([p(a) - p(b) for a, b in shifts]) / 2e-6
             weights = condition.tallies[0][0].counts.sum(axis=1)[:, None] / np.maximum(
@@ -87,8 +96,8 @@ def test_derivatives_agree_with_finite_differences(model, n_categories, freed):
 def test_no_built_in_model_falls_back_on_numerical_derivatives(model):
     data, _ = design(model)
     layout = Layout(model.variants(data.space)[0], data, everything_free(model, data))
-    (likelihood,) = batches(layout, data)
-    for stage in likelihood.stages:
+    (batch,) = batches(layout, data)
+    for stage in batch.conditions:
         values = layout.by_name(layout.base[None], stage.condition)
         _, derivatives = layout.model.log_odds(
             values, stage.inputs.arrays, layout.tasks[stage.condition]
@@ -100,14 +109,14 @@ def test_no_built_in_model_falls_back_on_numerical_derivatives(model):
 def test_probabilities_and_likelihood_stay_finite_at_extreme_parameters(model, n_categories):
     data, structure = design(model, n_categories)
     layout = Layout(model.variants(data.space)[0], data, everything_free(model, data))
-    ends = np.clip([layout.lower, layout.upper], -1e4, 1e4)
+    ends = np.clip([layout.transform.lower, layout.transform.upper], -1e4, 1e4)
     corners = np.random.default_rng(2).integers(0, 2, (200, len(layout.free)))
     theta, base = ends[corners, np.arange(len(layout.free))], np.tile(layout.base, (200, 1))
-    p = predict(layout, layout.values(theta, base)[0], structure)
+    p = predict(layout, layout.transform.values(theta, base)[0], structure)
     assert (p >= 0).all()
     np.testing.assert_allclose(p.sum(axis=2), 1, rtol=1e-12)
-    (likelihood,) = batches(layout, data)
-    assert np.isfinite(likelihood(theta, base, np.zeros(200, dtype=int))[0]).all()
+    (likelihood,) = choice_likelihoods(layout, data)
+    assert np.isfinite(by_theta(likelihood, layout, theta, base, np.zeros(200, dtype=int))[0]).all()
 
 
 @every_model
@@ -120,9 +129,9 @@ def test_parameters_are_recovered_and_standard_errors_match_their_spread(model):
     pattern = data.take([0]).recounted(lambda tally: 100 * np.column_stack([p, 1 - p]))
     truth = fit_model(model, pattern)
     layout = truth.layouts[truth.variant[0]]
-    values = layout.values(layout.theta(truth.values), truth.values)[0][0]
+    values = layout.transform.values(layout.transform.theta(truth.values), truth.values)[0][0]
     if "recognition" in model.tasks:
-        values = layout.values(layout.starts(1, 0), layout.base[None])[0][0]
+        values = layout.transform.values(draw_starts(layout, 1, 0), layout.base[None])[0][0]
     elif "bias" in layout.conditions[0] and "c" in layout.conditions[0]:
         values[layout.conditions[0]["w"]] = [0.7, 0.3]
     rng = np.random.default_rng(3)
@@ -130,7 +139,9 @@ def test_parameters_are_recovered_and_standard_errors_match_their_spread(model):
     for i, condition in enumerate(data.conditions):
         p_true = predict(layout, values[None], structure, i)[0]
         counts = rng.multinomial(4000, p_true, (n_groups, len(POINTS))).astype(float)
-        conditions.append(Condition([[Tally(structure, own)] for own in counts], condition.labels))
+        conditions.append(
+            Condition([[Tally(structure, drawn)] for drawn in counts], condition.labels)
+        )
     fits = fit_model(model, Counts(data.space, data.groups, conditions))
     assert fits.converged.all()
     estimates, errors = fits.values[:, layout.free], np.median(fits.errors[:, layout.free], axis=0)
@@ -153,10 +164,12 @@ def test_a_group_gets_the_same_fit_alone_as_among_groups_of_other_sizes(model):
     layout = Layout(model.variants(data.space)[0], mixed, Settings())
 
     def losses(data):
-        (likelihood,) = batches(layout, data)
+        (likelihood,) = choice_likelihoods(layout, data)
         n = len(data.groups)
-        theta, base = np.tile(layout.starts(2, 0)[1], (n, 1)), np.tile(layout.base, (n, 1))
-        return likelihood(theta, base, np.arange(n))[0][likelihood.groups.argsort()]
+        theta, base = np.tile(draw_starts(layout, 2, 0)[1], (n, 1)), np.tile(layout.base, (n, 1))
+        return by_theta(likelihood, layout, theta, base, np.arange(n))[0][
+            likelihood.groups.argsort()
+        ]
 
     alone = [losses(mixed.take([group]))[0] for group in (0, 1)]
     np.testing.assert_allclose(losses(mixed), [*alone, sum(alone)], rtol=1e-12)

@@ -13,7 +13,8 @@ from scipy.special import log_ndtr, ndtri
 
 from percat.analysis.arrays import Array
 from percat.analysis.data.structure import CategoryStructure, Space
-from percat.analysis.models.base import Derivatives, Model, Parameter, Prepared, Values
+from percat.analysis.models.base import Derivatives, Model, Prepared, Values
+from percat.analysis.models.parameter import Parameter
 from percat.analysis.models.static import decision_rules, similarity
 
 # An intercept that makes Φ exactly 1.

@@ -8,7 +8,8 @@ from scipy.special import erfcx
 
 from percat.analysis.arrays import Array
 from percat.analysis.data.structure import CLASSIFICATION, RECOGNITION, Space
-from percat.analysis.models.base import Derivatives, Parameter, Values
+from percat.analysis.models.base import Derivatives, Values
+from percat.analysis.models.parameter import Parameter, Scale
 
 
 def probit(z: Array) -> tuple[Array, Array]:
@@ -21,11 +22,11 @@ def probit(z: Array) -> tuple[Array, Array]:
 
 
 def bias_parameter(space: Space) -> Parameter:
-    return Parameter("bias", 1.0, (0.7, 1.4), scale="simplex", elements=space.categories)
+    return Parameter("bias", 1.0, (0.7, 1.4), scale=Scale.SIMPLEX, elements=space.categories)
 
 
 def gamma_parameter(*, free: bool = False) -> Parameter:
-    return Parameter("gamma", 1.0, (0.3, 3.0), (1e-3, 100.0), "positive", free=free)
+    return Parameter("gamma", 1.0, (0.3, 3.0), (1e-3, 100.0), Scale.POSITIVE, free=free)
 
 
 def bias_log_odds(bias: Array) -> tuple[Array, Derivatives]:
@@ -54,7 +55,7 @@ def choice_rule(values: Values, evidence: Array, inner: Derivatives) -> tuple[Ar
 def criterion_parameters(n_traces: float) -> list[Parameter]:
     """For `n_traces` exemplars or prototypes in memory."""
     return [
-        Parameter("sigma", 0.3, (0.15, 0.6), (1e-5, 100.0), "positive"),
+        Parameter("sigma", 0.3, (0.15, 0.6), (1e-5, 100.0), Scale.POSITIVE),
         Parameter("criterion", 0.0, (-0.2, 0.2), tasks=(CLASSIFICATION,)),
         Parameter("old_criterion", 0.45 * n_traces, (0, n_traces / 2), tasks=(RECOGNITION,)),
     ]

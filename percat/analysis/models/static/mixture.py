@@ -10,12 +10,12 @@ from percat.analysis.data.structure import CategoryStructure, Space
 from percat.analysis.models.base import (
     Derivatives,
     Model,
-    Parameter,
     Preparation,
     Prepared,
     Values,
     ZeroPadded,
 )
+from percat.analysis.models.parameter import Parameter, Scale
 from percat.analysis.models.static import decision_rules, similarity
 from percat.errors import PercatError
 
@@ -24,7 +24,7 @@ def noise_parameter(space: Space) -> Parameter:
     """The SD of perceptual noise, in the coordinates' units."""
     scale = space.scale
     bounds = (1e-3 * space.spread.min(), 1e3 * space.spread.max())
-    return Parameter("sigma", scale / 2, (scale / 10, 2 * scale), bounds, "positive")
+    return Parameter("sigma", scale / 2, (scale / 10, 2 * scale), bounds, Scale.POSITIVE)
 
 
 def moments(points: Array, weights: Array) -> tuple[Array, Array]:

@@ -10,7 +10,8 @@ from scipy.special import erfcx
 
 from percat.analysis.arrays import Array, Index, Mask
 from percat.analysis.data.structure import CategoryStructure, Space
-from percat.analysis.models.base import Derivatives, Model, Parameter, Preparation, Prepared, Values
+from percat.analysis.models.base import Derivatives, Model, Preparation, Prepared, Values
+from percat.analysis.models.parameter import Parameter
 from percat.analysis.models.static.mixture import moments, noise_parameter
 
 MAX_DIMENSIONS = 4

@@ -13,7 +13,8 @@ from percat.analysis.data.structure import (
     CategoryStructure,
     Space,
 )
-from percat.analysis.models.base import Derivatives, Model, Parameter, Preparation, Prepared, Values
+from percat.analysis.models.base import Derivatives, Model, Preparation, Prepared, Values
+from percat.analysis.models.parameter import Parameter
 from percat.analysis.models.static import decision_rules, similarity
 from percat.errors import PercatError
 

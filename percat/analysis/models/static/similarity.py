@@ -15,12 +15,12 @@ from percat.analysis.arrays import Array, Index
 from percat.analysis.data.structure import CategoryStructure, Space
 from percat.analysis.models.base import (
     Derivatives,
-    Parameter,
     Preparation,
     Prepared,
     Values,
     ZeroPadded,
 )
+from percat.analysis.models.parameter import Parameter, Scale
 
 # Pairs grow with the square of the dimensions. This keeps the usual starts to 20.
 _MOST_IGNORED = 19
@@ -34,17 +34,17 @@ def similarity_parameters(space: Space, by: tuple[str, ...] = ()) -> list[Parame
     unit = float(np.sqrt(weights.mean()))
     bounds = (5e-3 / space.spread.max(), 1e3 / space.spread.min())
     return [
-        Parameter("c", unit, (0.4 * unit, 8 * unit), bounds, "positive"),
+        Parameter("c", unit, (0.4 * unit, 8 * unit), bounds, Scale.POSITIVE),
         Parameter(
             "w",
             weights,
             (0.01 * weights, weights),
-            scale="simplex",
+            scale=Scale.SIMPLEX,
             elements=space.dimensions,
             by=by,
         ),
-        Parameter("r", 2.0, (1.0, 2.5), (0.5, 8.0), "positive", free=False),
-        Parameter("q", 1.0, (1.0, 2.0), (0.25, 4.0), "positive", free=False),
+        Parameter("r", 2.0, (1.0, 2.5), (0.5, 8.0), Scale.POSITIVE, free=False),
+        Parameter("q", 1.0, (1.0, 2.0), (0.25, 4.0), Scale.POSITIVE, free=False),
     ]
 
 
@@ -52,7 +52,7 @@ def ignorable(space: Space) -> list[tuple[int, ...]]:
     """Each dimension, and then each pair, that can be ignored with something left to attend to."""
     n = len(space.dimensions)
     sizes = range(1, min(n, 3))
-    return [own for size in sizes for own in combinations(range(n), size)][:_MOST_IGNORED]
+    return [ignored for size in sizes for ignored in combinations(range(n), size)][:_MOST_IGNORED]
 
 
 def ignoring_starts(values: Values, space: Space) -> Values:
@@ -76,7 +76,9 @@ def strength_parameters(space: Space, *, free: bool) -> list[Parameter]:
     names = tuple(f"x{level:g}" for level in levels) if len(levels) > 1 else ("",)
     typical = np.sqrt(np.sqrt(levels)) if free else levels
     return [
-        Parameter("strength", typical, (1.0, np.sqrt(levels)), (1.0, 1e3), "positive", names, free)
+        Parameter(
+            "strength", typical, (1.0, np.sqrt(levels)), (1.0, 1e3), Scale.POSITIVE, names, free
+        )
     ]
 
 

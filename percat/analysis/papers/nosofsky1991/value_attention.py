@@ -7,7 +7,8 @@ import numpy as np
 
 from percat.analysis.arrays import Array
 from percat.analysis.data.structure import CLASSIFICATION, CategoryStructure, Space
-from percat.analysis.models.base import Derivatives, Parameter, Preparation, Prepared, Values
+from percat.analysis.models.base import Derivatives, Preparation, Prepared, Values
+from percat.analysis.models.parameter import Parameter
 from percat.analysis.models.static import similarity
 from percat.analysis.models.static.context import Context
 

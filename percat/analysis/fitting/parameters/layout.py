@@ -1,0 +1,151 @@
+"""One model's parameters for one dataset: which are fixed, shared or free, and at what values."""
+
+import copy
+from collections.abc import Sequence
+
+import numpy as np
+
+from percat.analysis.arrays import Array, Index
+from percat.analysis.data.counts import Counts
+from percat.analysis.fitting.parameters.settings import Setting, Settings
+from percat.analysis.fitting.parameters.ties import labels_varied_by, tie_parameters
+from percat.analysis.fitting.parameters.transforms import LEAST_SHARE, Transform
+from percat.analysis.models.base import Model, Values
+from percat.analysis.models.parameter import LAPSE, Parameter, Scale, names_of
+from percat.errors import PercatError, listed, suggest
+
+# Printed weights are rounded, so they may miss 1 by this much.
+_ROUNDING = 0.02
+
+
+class Layout:
+    """`defaults` gives, for each condition, values to take in place of the model's typical ones.
+
+    Attributes
+    ----------
+    slots, names, base, is_free
+        For each number of a fit: what it is, its name, its set or typical value, and whether it
+        is fitted.
+    ties
+        Each copy of a parameter, with its slots and the conditions that share it.
+    conditions
+        For each condition, the slots of each parameter.
+    fixed
+        The single parameters that have one fixed value in every condition.
+    transform
+        Between the slots' values and the numbers that a search moves.
+    """
+
+    def __init__(
+        self, model: Model, data: Counts, settings: Settings, defaults: Sequence[Values] = ()
+    ) -> None:
+        self.model, self.space, self.settings = model, data.space, settings
+        self.tasks = [condition.task for condition in data.conditions]
+        if unexplained := set(self.tasks) - set(model.tasks):
+            raise PercatError(f"{model.name} has no account of {listed(unexplained)}. Use context.")
+        model.require_applicable(data.space)
+        self.parameters = [*model.parameters(data.space), LAPSE]
+        known = names_of(self.parameters)
+        for name in settings.names:
+            if name not in known:
+                raise PercatError(f"{model.name} has no parameter {name}. {suggest(name, known)}")
+
+        self.varies_by = labels_varied_by(known, settings, data.conditions)
+        self.slots, self.ties = tie_parameters(self.parameters, self.varies_by, data.conditions)
+        self.names = [slot.name for slot in self.slots]
+        self.conditions: list[dict[str, slice]] = [{} for _ in data.conditions]
+        for tie in self.ties:
+            for condition in tie.conditions:
+                self.conditions[condition][tie.parameter.name] = tie.slots
+
+        self.base = np.array([slot.pick(slot.parameter.typical) for slot in self.slots])
+        if defaults:
+            self.base = self.filled(defaults, 1)[0]
+        self.is_free = np.array([slot.parameter.free for slot in self.slots])
+        # A setting for one level comes after, and so overrides, a setting for all.
+        for setting in sorted(settings.parsed, key=lambda setting: len(setting.target.levels)):
+            self._apply(setting, known[setting.target.name])
+        for tie in self.ties:
+            if tie.parameter.scale is Scale.SIMPLEX:
+                self._make_sum_to_one(tie.slots)
+        self.fixed = {
+            self.names[i]: float(self.base[i])
+            for i, slot in enumerate(self.slots)
+            if self.names[i] == slot.parameter.name and not self.is_free[i]
+        }
+        self.transform = Transform(self.slots, self.ties, self.is_free, settings.lower)
+
+    @property
+    def free(self) -> Index:
+        """The slots that are fitted."""
+        return self.transform.free
+
+    @property
+    def has_lapses(self) -> bool:
+        return self.fixed.get(LAPSE.name) != 0
+
+    def _apply(self, setting: Setting, parameter: Parameter) -> None:
+        target = setting.target
+        copies = [tie for tie in self.ties if tie.parameter is parameter]
+        chosen = [tie for tie in copies if target.applies_at(tie.levels)]
+        if copies and not chosen:
+            levels = {level for tie in self.ties for level in tie.levels}
+            remedy = suggest(target.levels[-1], levels)
+            raise PercatError(f"{target}: the data have no such level. {remedy} See also --vary.")
+        names = parameter.element_names
+        elements = [names.index(target.name)] if target.name in names else range(len(names))
+        if parameter.scale is Scale.SIMPLEX:
+            if setting.makes_equal:
+                setting, elements = Setting(target, 1 / len(names)), range(len(names))
+            elif not setting.frees:
+                if len(elements) > 2:
+                    raise PercatError(
+                        f"{target}: give one of {listed(names)}, or use {target.name}=equal."
+                    )
+                # One number for a pair of weights is that of the first.
+                elements = elements[:1]
+        for tie in chosen:
+            slots = [tie.slots.start + element for element in elements]
+            self.is_free[slots] = setting.frees
+            if not setting.frees:
+                self.base[slots] = setting.number(parameter)
+
+    def _make_sum_to_one(self, slots: slice) -> None:
+        """Share what the fixed weights leave among the free ones."""
+        weights, free = self.base[slots], self.is_free[slots]
+        taken, n_free = weights[~free].sum(), np.count_nonzero(free)
+        least, most = (0, 1 + 1e-9) if n_free else (1 - _ROUNDING, 1 + _ROUNDING)
+        if taken < least or taken > most:
+            raise PercatError(f"{listed(self.names[slots])} must sum to 1, not {taken:g}.")
+        if n_free:
+            weights[free] *= (1 - taken) / weights[free].sum()
+        weights[:] = np.maximum(weights / weights.sum(), LEAST_SHARE)
+        nothing_to_choose = n_free == 1 or taken >= 1
+        if nothing_to_choose:
+            free[:] = False
+
+    def holding(self, slot: int) -> "Layout":
+        """With one more slot out of the search, whose value each fit gives for itself."""
+        other = copy.copy(self)
+        other.is_free = self.is_free.copy()
+        other.is_free[slot] = False
+        other.transform = Transform(self.slots, self.ties, other.is_free, self.settings.lower)
+        return other
+
+    def repeated_base(self, n_rows: int) -> Array:
+        return self.base[None].repeat(n_rows, axis=0)
+
+    def by_name(self, values: Array, condition: int) -> dict[str, Array]:
+        """One condition's parameters, from slot values (B, slots)."""
+        return {name: values[:, slots] for name, slots in self.conditions[condition].items()}
+
+    def all_by_name(self, values: Array) -> list[dict[str, Array]]:
+        return [self.by_name(values, condition) for condition in range(len(self.conditions))]
+
+    def filled(self, conditions: Sequence[Values], n_rows: int) -> Array:
+        """Slot values from each condition's values by name, and the defaults for the rest."""
+        values = self.repeated_base(n_rows)
+        for slots, given in zip(self.conditions, conditions, strict=True):
+            for name in slots.keys() & given.keys():
+                values[:, slots[name]] = given[name]
+        return values
