@@ -29,7 +29,7 @@ def with_current_names(section: str, settings: Document) -> Document:
 
 
 def oldest_name(section: str, name: str) -> str:
-    return RENAMED.get(section, {}).get(name, [name])[0]
+    return RENAMED[section].get(name, [name])[0] if section in RENAMED else name
 
 
 def _unchanged(document: Document) -> None:

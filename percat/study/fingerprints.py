@@ -3,7 +3,8 @@
 import hashlib
 import json
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import MISSING, fields, is_dataclass, replace
+from dataclasses import MISSING, fields, replace
+from functools import cache
 from typing import Any
 
 from pydantic import BaseModel
@@ -35,7 +36,7 @@ def cell_fingerprint(levels: Mapping[str, str], design: Design, listed: Listed) 
         [replace(item, values=dict(sorted(item.values.items()))) for item in listed[part.name]]
         for part in design.parts
     ]
-    return _digest([json.dumps(_canonical([dict(levels), experienced, items]))])
+    return _digest([json.dumps(_canonical([dict(levels), experienced, items]), sort_keys=True)])
 
 
 def study_fingerprint(cell_fingerprints: Iterable[str]) -> str:
@@ -90,37 +91,35 @@ def _plain_phase(phase: Phase, part: Part) -> Phase:
 
 def _canonical(value: Any) -> Any:
     """Plain data in which a field at its default leaves no trace, nor does the order of fields."""
-    if isinstance(value, str | bool | None):
+    if isinstance(value, float):
+        return int(value) if value.is_integer() else value
+    if value is None or isinstance(value, (str, int)):
         return value
-    if isinstance(value, int | float):
-        return int(value) if value % 1 == 0 else value
-    if isinstance(value, list | tuple):
+    if isinstance(value, (list, tuple)):
         return [_canonical(entry) for entry in value]
     if isinstance(value, dict):
         return [[key, _canonical(entry)] for key, entry in value.items()]
-    section, settings = type(value).__name__, {}
-    for name, default in _defaults(value).items():
+    section: type = type(value)
+    settings = {}
+    for name, default in _defaults(section).items():
         setting = getattr(value, name)
         # A section that holds only defaults comes out as {}.
         if setting != default and (plain := _canonical(setting)) != {}:
-            settings[oldest_name(section, name)] = plain
-    return dict(sorted(settings.items()))
+            settings[oldest_name(section.__name__, name)] = plain
+    return settings
 
 
-def _defaults(section: object) -> dict[str, Any]:
-    if isinstance(section, BaseModel):
+@cache
+def _defaults(section: type) -> dict[str, Any]:
+    if issubclass(section, BaseModel):
         return {
-            name: field.default_factory() if field.default_factory else field.default  # type: ignore[call-arg]
-            for name, field in type(section).model_fields.items()
+            name: field.get_default(call_default_factory=True)
+            for name, field in section.model_fields.items()
         }
-    if is_dataclass(section):
-        return {
-            field.name: field.default
-            if field.default_factory is MISSING
-            else field.default_factory()
-            for field in fields(section)
-        }
-    raise TypeError(f"A fingerprint cannot be taken of {section!r}.")
+    return {
+        field.name: field.default if field.default_factory is MISSING else field.default_factory()
+        for field in fields(section)
+    }
 
 
 def format_1_fingerprint(cells: Iterable[tuple[Design, Listed]]) -> str:
