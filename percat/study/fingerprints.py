@@ -110,7 +110,7 @@ def _canonical(value: Any) -> Any:
 
 
 @cache
-def _defaults(section: type) -> dict[str, Any]:
+def _defaults(section: type[Any]) -> dict[str, Any]:
     if issubclass(section, BaseModel):
         return {
             name: field.get_default(call_default_factory=True)
