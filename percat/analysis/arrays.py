@@ -1,4 +1,4 @@
-"""Names for the kinds of array that analysis passes around."""
+"""The kinds of array that analysis passes around."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -6,3 +6,12 @@ from numpy.typing import NDArray
 Array = NDArray[np.float64]
 Index = NDArray[np.intp]
 Mask = NDArray[np.bool_]
+
+
+def working_arrays(n_arrays: int, shape: tuple[int, ...]) -> list[Array]:
+    """Empty arrays for the large intermediate results of one step of a search.
+
+    They are parts of one block, which the next step gets again. Several separate ones would go back
+    to the operating system after each step, and fetching them anew can cost as much as the sums.
+    """
+    return list(np.empty((n_arrays, *shape)))

@@ -13,6 +13,16 @@ from percat.analysis.fitting.fits import Fits
 from percat.analysis.fitting.fitter import fit_model
 from percat.analysis.fitting.parameters.layout import Layout
 from percat.analysis.fitting.parameters.settings import Keyword, Setting, Settings, Target
-from percat.analysis.fitting.predictions import predict
+from percat.analysis.fitting.predictions import predict, probabilities
 
-__all__ = ["Fits", "Keyword", "Layout", "Setting", "Settings", "Target", "fit_model", "predict"]
+__all__ = [
+    "Fits",
+    "Keyword",
+    "Layout",
+    "Setting",
+    "Settings",
+    "Target",
+    "fit_model",
+    "predict",
+    "probabilities",
+]

@@ -1,14 +1,18 @@
 """A model's predictions, with the lapses and guesses that every model shares."""
 
+from collections.abc import Mapping
 from functools import cached_property, partial
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from percat.analysis.arrays import Array, Index, Mask
-from percat.analysis.data.structure import CategoryStructure
+from percat.analysis.data.counts import Condition, Counts
+from percat.analysis.data.structure import CategoryStructure, Space
 from percat.analysis.fitting.parameters.layout import Layout
+from percat.analysis.fitting.parameters.settings import Settings
 from percat.analysis.fitting.preparation import Inputs, prepare, stacked
-from percat.analysis.models.base import Derivatives, Values
+from percat.analysis.models.base import Derivatives, Model, Values
 
 
 def predict(
@@ -24,6 +28,32 @@ def predict(
         return np.full((len(values), len(structure.stimuli), n_responses), 1 / n_responses)
     predictor = Predictor(layout, condition, stacked([prepare(layout, structure)]), lapses=True)
     return predictor.probabilities(values, np.zeros(len(values), dtype=np.intp))
+
+
+def probabilities(
+    model: Model,
+    stimuli: ArrayLike,
+    exemplars: Mapping[str, ArrayLike] | None = None,
+    /,
+    **values: float | str,
+) -> Array:
+    """A model's classification probabilities, (stimuli, categories), without any data.
+
+    `stimuli` has a row of coordinates for each, on up to four dimensions called x, y, z and u.
+    `exemplars` has such rows for each category. Without it, the categories are A and B.
+    Parameters that `values` leaves out are at their typical values.
+    """
+    asked = np.asarray(stimuli, dtype=float)
+    n_dimensions = asked.shape[1]
+    points = {
+        category: np.asarray(rows, dtype=float).reshape(-1, n_dimensions)
+        for category, rows in (exemplars or {"A": [], "B": []}).items()
+    }
+    categories = np.repeat(np.arange(len(points)), [len(rows) for rows in points.values()])
+    structure = CategoryStructure.of(np.vstack(list(points.values())), categories).asking(asked)
+    space = Space.of("xyzu"[:n_dimensions], list(points), [structure])
+    layout = Layout(model, Counts(space, [], [Condition([])]), Settings(values))
+    return np.asarray(predict(layout, layout.base[None], structure)[0])
 
 
 class Predictor:

@@ -40,6 +40,11 @@ Preparation = Mapping[str, NDArray[Any] | ZeroPadded]
 
 @dataclass(frozen=True)
 class Model:
+    """A model gives `parameters`, `prepare` and `log_odds`. The other methods have defaults.
+
+    `static/guessing.py` is the smallest example.
+    """
+
     name: ClassVar[str]
     # The fields that `--set` can change. They shape the model, and are not fitted.
     options: ClassVar[tuple[str, ...]] = ()
@@ -142,6 +147,7 @@ class Model:
         return [self]
 
     def embed(self, smaller: "Model", values: Values, space: Space) -> Values:
+        """Values of this model that predict what the `smaller` one does at `values`."""
         return values
 
     def n_starts(self, space: Space) -> int:

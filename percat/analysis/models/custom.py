@@ -25,7 +25,7 @@ class _Call:
 
 @dataclass(frozen=True)
 class Custom(Model):
-    """It is called once for each set of values, and its derivatives are numerical."""
+    """The function is called for each set of values and of exemplars. Derivatives are numerical."""
 
     needs_exemplars = False
     function: Probabilities
@@ -110,6 +110,17 @@ def model(**ranges: tuple[float, float]) -> Callable[[Probabilities], Model]:
     The function takes `stimuli` (stimuli, dimensions), `exemplars` (exemplars, dimensions),
     `categories` (each exemplar's, from 0) and the parameters by name. It returns probabilities,
     (stimuli, categories).
+
+    Examples
+    --------
+    >>> @model(edge=(0, 10))
+    ... def threshold(stimuli, exemplars, categories, edge):
+    ...     p_first = np.where(stimuli[:, 0] < edge, 0.9, 0.1)
+    ...     return np.column_stack([p_first, 1 - p_first])
+    >>> from percat.analysis.fitting import probabilities
+    >>> probabilities(threshold, [[2], [7]], edge=5).round(3)
+    array([[0.9, 0.1],
+           [0.1, 0.9]])
     """
     for name, (low, high) in ranges.items():
         if not -np.inf < low < high < np.inf:

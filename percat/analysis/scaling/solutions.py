@@ -6,7 +6,7 @@ import numpy as np
 from scipy.linalg import orthogonal_procrustes
 from scipy.optimize import isotonic_regression
 
-from percat.analysis.arrays import Array
+from percat.analysis.arrays import Array, working_arrays
 from percat.analysis.scaling.majorizing import Pairs, descend, starts
 from percat.analysis.scaling.ratings import Ratings
 from percat.errors import PercatError
@@ -102,9 +102,11 @@ class Indscal:
         self.terms, self.raters = np.stack([self.rated, self.gaps], axis=1), self.rated.sum(axis=0)
         self.inverse = np.linalg.inv(self.pairs.laplacian(self.raters) + 1)
 
-    def measure(self, differences: Array, weights: Array) -> tuple[Array, Array, Array]:
+    def measure(
+        self, differences: Array, weights: Array, out: Array | None = None
+    ) -> tuple[Array, Array, Array]:
         """Distances (starts, people, pairs), each person's line for disparities, and its fit."""
-        distances = weights.swapaxes(1, 2) @ (differences**2 + _TINY)
+        distances = np.matmul(weights.swapaxes(1, 2), differences**2 + _TINY, out=out)
         np.sqrt(distances, out=distances)
         total, product = np.vecdot(distances, self.rated), np.vecdot(distances, self.gaps)
         n, sums, squares = self.n_rated, self.sums, self.squares
@@ -117,12 +119,12 @@ class Indscal:
     def improve(self, states: Array) -> tuple[Array, Array]:
         points, roots = states[..., : self.pairs.n], states[..., self.pairs.n :]
         differences, weights = self.pairs.differences(points), roots**2
-        distances, lines, kept = self.measure(differences, weights)
+        distances, ratios = working_arrays(2, (len(states), *self.gaps.shape))
+        distances, lines, kept = self.measure(differences, weights, out=distances)
         sizes = np.einsum("sdk,sdk->sk", weights, differences**2 @ self.rated.T)
         stress = (1 - kept / sizes) @ self.n_rated / self.n_rated.sum()
-        ratios = ((lines * np.sqrt(self.n_rated / kept)[..., None])[:, :, None] @ self.terms)[
-            :, :, 0
-        ]
+        scaled = lines * np.sqrt(self.n_rated / kept)[..., None]
+        np.matmul(scaled[:, :, None], self.terms, out=ratios[:, :, None])
         np.divide(ratios, distances, out=ratios)
         stiffness = weights @ self.rated
         pull = self.pairs.laplacian(weights @ ratios - stiffness) @ points[..., None]

@@ -57,8 +57,10 @@ def test_distance_goes_the_short_way_round_a_circle():
 def test_mixture_runs_from_one_normal_to_the_gcm():
     structure = CategoryStructure.of(POINTS, np.array([0] * 8 + [1] * 8 + [-1] * 8))
     densities = [
-        stats.multivariate_normal(own.mean(axis=0), np.cov(own.T) + 0.49 * np.eye(2)).pdf(POINTS)
-        for own in (POINTS[:8], POINTS[8:16])
+        stats.multivariate_normal(points.mean(axis=0), np.cov(points.T) + 0.49 * np.eye(2)).pdf(
+            POINTS
+        )
+        for points in (POINTS[:8], POINTS[8:16])
     ]
     one = probabilities("mixture", structure, k=1, sigma=0.7)[:, 0]
     np.testing.assert_allclose(one, densities[0] / sum(densities))
@@ -100,7 +102,7 @@ def test_bounds():
 
 def imhof(point, first, second, sigma):
     """P(first density is higher) by inverting the characteristic function (Imhof, 1961)."""
-    fits = [(own.mean(axis=0), np.atleast_2d(np.cov(own.T))) for own in (first, second)]
+    fits = [(points.mean(axis=0), np.atleast_2d(np.cov(points.T))) for points in (first, second)]
     level = np.subtract(*(stats.multivariate_normal(*fit).logpdf(point) for fit in fits))
     gradient = np.subtract(*(np.linalg.solve(cov, mean - point) for mean, cov in fits))
     curves, axes = np.linalg.eigh(np.subtract(*(-np.linalg.inv(cov) / 2 for _, cov in fits)))

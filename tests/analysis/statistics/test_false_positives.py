@@ -103,8 +103,8 @@ def test_difference_scores(experiment):
         for _ in range(N):
             people = rng.multinomial(2, p, (2, 40, len(p))).astype(float)
             pair = (
-                s.with_people({task: own})
-                for s, own in zip((baseline, frequent), people, strict=True)
+                s.with_people({task: counts})
+                for s, counts in zip((baseline, frequent), people, strict=True)
             )
             p_values.append(
                 [row["p"] for row in frequency.difference_tests(*pair, task, critical, 199)]
@@ -129,7 +129,7 @@ def test_likelihood_ratios(restricted, full):
         truth.predict(condition.tallies[0][0].structure, i)
         for i, condition in enumerate(human.conditions)
     ]
-    draws = iter(np.concatenate([rng.multinomial(160, own, (N, len(own))) for own in p]))
+    draws = iter(np.concatenate([rng.multinomial(160, task_p, (N, len(task_p))) for task_p in p]))
     data = Counts.stacked([human] * N).recounted(lambda _: next(draws))
     smaller = fit_model(Context(), data, restricted, n_starts=1)
     larger = fit_model(Context(), data, full, n_starts=1, also_from=[smaller])

@@ -1,8 +1,9 @@
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
-from harness import shared
 from scipy import stats
 from statsmodels.stats.anova import AnovaRM, anova_lm
 from statsmodels.stats.contingency_tables import StratifiedTable
@@ -11,6 +12,8 @@ import percat
 from percat.analysis.papers.stewart2002.dependence import pooled_test, stratified_test
 from percat.analysis.statistics import apa
 from percat.analysis.statistics.selection import select_model
+
+SIX_WAY = Path(__file__).parent / "sixway_anova"
 
 
 def scores(sizes, within=(), seed=0):
@@ -24,14 +27,12 @@ def scores(sizes, within=(), seed=0):
 
 
 def test_six_way_anova_matches_afex():
-    data = pd.read_csv(shared("data/sixway_anova/data.csv"))
+    data = pd.read_csv(SIX_WAY / "data.csv")
     between = ["assign", "label", "order", "shape"]
     ours = percat.mixed_anova(
         data, dv="y", subject="id", within=["condition", "set"], between=between
     )
-    theirs = (
-        pd.read_csv(shared("data/sixway_anova/afex.csv")).set_index("effect").drop("(Intercept)")
-    )
+    theirs = pd.read_csv(SIX_WAY / "afex.csv").set_index("effect").drop("(Intercept)")
     assert len(ours) == len(theirs) == 63
     for column in theirs:
         np.testing.assert_allclose(

@@ -12,7 +12,24 @@ from percat.analysis.models.static.gcm import Gcm
 
 @dataclass(frozen=True)
 class AverageDistance(Gcm):
-    """P(k) ∝ bias_k · exp(-γ · mean of (c·d)^q over the exemplars of category k)."""
+    """P(k) ∝ bias_k · exp(-γ · mean of (c·d)^q over the exemplars of category k).
+
+    Parameters
+    ----------
+    c, w, r, q, bias, gamma
+        As in `Gcm`.
+    strength
+        How many times a frequent exemplar counts in the mean. Fixed at its relative frequency.
+
+    Examples
+    --------
+    From 1, the mean distances are 1 and 3.
+
+    >>> from percat.analysis.fitting import probabilities
+    >>> exemplars = {"A": [[0], [2]], "B": [[4]]}
+    >>> probabilities(AverageDistance(), [[1]], exemplars, c=1).round(3)
+    array([[0.881, 0.119]])
+    """
 
     name = "average-distance"
 

@@ -73,7 +73,24 @@ class _Bound(Model):
 
 @dataclass(frozen=True)
 class Unidimensional(_Bound):
-    """One criterion on `dimension`, which by default is whichever fits best."""
+    """One criterion on one dimension: P(first category) = Φ(intercept + slope·x).
+
+    Parameters
+    ----------
+    dimension
+        An option: the dimension that is used. By default, it is whichever fits best.
+    intercept, slope
+        The bound lies at -intercept / slope, and the noise has an SD of 1 / |slope|.
+
+    Examples
+    --------
+    A bound at x = 3, with A below it.
+
+    >>> from percat.analysis.fitting import probabilities
+    >>> model = Unidimensional(dimension="x")
+    >>> probabilities(model, [[2, 9]], intercept=3, slope=-1).round(3)
+    array([[0.841, 0.159]])
+    """
 
     name = "unidimensional"
     nests = "guessing"
@@ -108,7 +125,24 @@ class Unidimensional(_Bound):
 
 @dataclass(frozen=True)
 class Linear(_Bound):
-    """The general linear classifier."""
+    """The general linear classifier: P(first category) = Φ(intercept + Σ_m slope_m·x_m).
+
+    Parameters
+    ----------
+    intercept
+        Moves the bound without turning it.
+    slope
+        One for each dimension. Together they point across the bound, toward the first category,
+        and the noise has an SD of 1 over their length.
+
+    Examples
+    --------
+    A bound along x = y.
+
+    >>> from percat.analysis.fitting import probabilities
+    >>> probabilities(Linear(), [[2, 1]], intercept=0, slope_x=1, slope_y=-1).round(3)
+    array([[0.841, 0.159]])
+    """
 
     name = "linear"
     nests = "unidimensional"
@@ -133,7 +167,25 @@ class Linear(_Bound):
 
 @dataclass(frozen=True)
 class Quadratic(Linear):
-    """The general quadratic classifier, with noise that is the same for every stimulus."""
+    """The general quadratic classifier, with noise that is the same for every stimulus.
+
+    Parameters
+    ----------
+    intercept, slope
+        As in `Linear`.
+    curve
+        One for each product of two dimensions, such as `curve_x_y`. Each adds curve·x·y inside Φ.
+
+    Examples
+    --------
+    A circle of radius 1, with A inside it.
+
+    >>> from percat.analysis.fitting import probabilities
+    >>> circle = dict(intercept=1, curve_x_x=-1, curve_y_y=-1)
+    >>> probabilities(Quadratic(), [[0, 0], [0, 1]], **circle).round(3)
+    array([[0.841, 0.159],
+           [0.5  , 0.5  ]])
+    """
 
     name = "quadratic"
     nests = "linear"
@@ -161,7 +213,20 @@ class Quadratic(Linear):
 class Conjunctive(Model):
     """P(corner category) = Φ(intercept_1 + slope_1·x) · Φ(intercept_2 + slope_2·y).
 
-    Every pair of dimensions is tried, with either category in the corner.
+    A fit tries every `pair` of dimensions, with either category in the `corner`.
+
+    Parameters
+    ----------
+    intercept, slope
+        One of each for either test, as in `Unidimensional`.
+
+    Examples
+    --------
+    A needs both x and y above 0. On both bounds at once, it has one chance in four.
+
+    >>> from percat.analysis.fitting import probabilities
+    >>> probabilities(Conjunctive(), [[0, 0]], intercept=0, slope=1).round(3)
+    array([[0.25, 0.75]])
     """
 
     name = "conjunctive"
@@ -209,7 +274,7 @@ class Conjunctive(Model):
         passes = log_ndtr(z)
         # Failing the first test, or passing it and failing the second.
         outside = np.logaddexp(log_ndtr(-z[:, :1]), passes[:, :1] + log_ndtr(-z[:, 1:]))
-        sign = -1 if self.corner else 1
+        sign = 1 if self.corner == 0 else -1
         slopes = sign * np.exp(-z * z / 2 - passes - outside) / np.sqrt(2 * np.pi)
         derivatives: Derivatives = {
             "intercept": lambda: slopes[:, :, None],
@@ -220,11 +285,13 @@ class Conjunctive(Model):
     def embed(self, smaller: Model, values: Values, space: Space) -> Values:
         assert isinstance(smaller, Unidimensional)
         used = np.array([space.dimensions[d] == smaller.dimension for d in self.pair])
-        sign = -1 if self.corner else 1
-        # If its dimension is not in this pair, the first test takes its intercept alone.
+        sign = 1 if self.corner == 0 else -1
+        # If its dimension is not in this pair, the first test is a toss of a coin.
         first = used if used.any() else np.array([True, False])
         return {
-            "intercept": np.where(first, sign * values["intercept"] * used.any(), _ALWAYS),
+            "intercept": np.where(
+                first, sign * values["intercept"] if used.any() else 0.0, _ALWAYS
+            ),
             "slope": sign * values["slope"] * used,
         }
 

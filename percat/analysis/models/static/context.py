@@ -18,7 +18,33 @@ from percat.analysis.models.static import decision_rules, similarity
 
 @dataclass(frozen=True)
 class Context(Model):
-    """Summed similarity to exemplars, with noise, against a criterion for each task."""
+    """Summed similarity to exemplars, with noise, against a criterion for each task.
+
+    With E_k the summed similarity to category k, and n exemplars in all,
+    P(first) = Φ((E_1 - E_2 - b) / σ√n) and P(old) = Φ((E_1 + E_2 - x_c) / σ√n).
+
+    Parameters
+    ----------
+    c, w, r, q
+        Similarity, as in `Gcm`. Each task has weights of its own.
+    sigma
+        σ, the SD of the noise that each exemplar adds.
+    criterion
+        b, the lead that the first category needs to be chosen.
+    old_criterion
+        x_c, the summed similarity above which a stimulus is called old.
+    strength
+        The memory strength of frequent exemplars, where the rarest have 1.
+
+    Examples
+    --------
+    At 3, A leads by exp(-3), which is 0.287 of the noise's SD of 0.1·√3.
+
+    >>> from percat.analysis.fitting import probabilities
+    >>> exemplars = {"A": [[0], [2]], "B": [[4]]}
+    >>> probabilities(Context(), [[3]], exemplars, c=1, sigma=0.1).round(3)
+    array([[0.613, 0.387]])
+    """
 
     name = "context"
 

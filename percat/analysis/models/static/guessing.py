@@ -14,7 +14,22 @@ from percat.analysis.models.static import decision_rules
 
 @dataclass(frozen=True)
 class Guessing(Model):
-    """P(k) = bias_k."""
+    """P(k) = bias_k.
+
+    Parameters
+    ----------
+    bias
+        The chance of each response. The biases sum to 1.
+
+    Examples
+    --------
+    The stimulus makes no difference.
+
+    >>> from percat.analysis.fitting import probabilities
+    >>> probabilities(Guessing(), [[0], [9]], bias_A=0.7).round(3)
+    array([[0.7, 0.3],
+           [0.7, 0.3]])
+    """
 
     name = "guessing"
     convex = True

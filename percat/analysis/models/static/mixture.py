@@ -73,8 +73,28 @@ def clusters_by_row(points: Array, known: Mask, n_clusters: int) -> Index:
 class Mixture(Model):
     """P(k) ∝ bias_k · density_k^γ, with `k` components a category, each widened by noise σ.
 
-    The components are the clusters that Ward's method finds among a category's exemplars. With
-    k = "all" each exemplar is one, which is the GCM with Gaussian similarity.
+    The components are the clusters that Ward's method finds among a category's exemplars. Where
+    rows know different exemplars, each distinct set within a category is clustered once, so an
+    exemplar that a row lacks has no say in its clusters.
+
+    Parameters
+    ----------
+    k
+        An option: the number of components. With "all" each exemplar is one, which is the GCM
+        with Gaussian similarity.
+    sigma
+        The SD of perceptual noise, in the coordinates' units.
+    bias, gamma
+        As in `Gcm`, but gamma is free.
+
+    Examples
+    --------
+    With one component each, A is N(1, 2 + σ²) and B is N(4, σ²).
+
+    >>> from percat.analysis.fitting import probabilities
+    >>> exemplars = {"A": [[0], [2]], "B": [[4]]}
+    >>> probabilities(Mixture(k=1), [[3]], exemplars, sigma=1).round(3)
+    array([[0.328, 0.672]])
     """
 
     name = "mixture"

@@ -23,9 +23,27 @@ _POLAR_NODES = 24
 class NormalGrt(Model):
     """P(first category) is the chance that stimulus + N(0, σ²I) lands where its density is higher.
 
+    Each category is a normal distribution with its exemplars' mean and covariance.
+
+    Parameters
+    ----------
+    sigma
+        The SD of perceptual noise, in the coordinates' units.
+
+    Notes
+    -----
     The bound between two normal densities is quadratic, so every line through a stimulus crosses
     it at two known distances, and the noise that falls beyond them has a closed form. Those
     distances do not depend on σ. What is left is a smooth integral over the lines' directions.
+
+    Examples
+    --------
+    With equal variances the bound is midway, at 3, which is one σ from 2.
+
+    >>> from percat.analysis.fitting import probabilities
+    >>> exemplars = {"A": [[0], [2]], "B": [[4], [6]]}
+    >>> probabilities(NormalGrt(), [[2]], exemplars, sigma=1).round(3)
+    array([[0.841, 0.159]])
     """
 
     name = "normal-grt"
@@ -111,9 +129,10 @@ class NormalGrt(Model):
         tails = prepared["shares"]
         if n != 2:
             x = least + prepared["beyond"] * rate
-            tails = tails * (
-                1 + x if n == 4 else erfcx(np.sqrt(x)) + (n - 1) * np.sqrt(x / math.pi)
-            )
+            if n == 4:
+                tails = tails * (1 + x)
+            else:
+                tails = tails * (erfcx(np.sqrt(x)) + (n - 1) * np.sqrt(x / math.pi))
         total = np.maximum(over_lines(tails), 1e-250)
         log_across = np.minimum(np.log(total) - least, -1e-12)
         within = -np.expm1(log_across)
@@ -147,7 +166,8 @@ def _sphere(n_dimensions: int) -> tuple[Array, Array]:
     """Unit vectors, and weights that sum to 1, for averaging over directions."""
     if n_dimensions == 1:
         return np.array([[1.0], [-1.0]]), np.full(2, 0.5)
-    turns = (np.arange(n := 96 // (n_dimensions - 1)) + 0.5) * 2 * np.pi / n
+    n = 96 // (n_dimensions - 1)
+    turns = (np.arange(n) + 0.5) * 2 * np.pi / n
     circle = np.column_stack([np.cos(turns), np.sin(turns)])
     if n_dimensions == 2:
         return circle, np.full(n, 1 / n)

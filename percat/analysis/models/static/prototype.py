@@ -23,7 +23,28 @@ from percat.errors import PercatError
 class Prototype(Model):
     """Similarity to each category's mean, in which frequent exemplars count `strength` times.
 
-    `rule` is "choice", as in the GCM, or "criterion", as in the context model.
+    Parameters
+    ----------
+    rule
+        An option: "choice" decides as `Gcm` does, and "criterion" as `Context` does, with n = 2.
+    c, w, r, q
+        Similarity, as in `Gcm`.
+    bias, gamma
+        For the choice rule.
+    sigma, criterion, old_criterion
+        For the criterion rule.
+    strength
+        Fixed at the relative frequency under the choice rule, and free under the criterion rule.
+
+    Examples
+    --------
+    The prototypes are at 1 and 4, so 2.5 is as like one as the other.
+
+    >>> from percat.analysis.fitting import probabilities
+    >>> exemplars = {"A": [[0], [2]], "B": [[4]]}
+    >>> probabilities(Prototype(), [[2.5], [3]], exemplars, c=1).round(3)
+    array([[0.5  , 0.5  ],
+           [0.269, 0.731]])
     """
 
     name = "prototype"

@@ -4,14 +4,14 @@ d = (Σ_m w_m |x_m - y_m|^r)^(1/r)        similarity = exp(-(c·d)^q)
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import cache
+from functools import cached_property, partial
 from itertools import combinations
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from percat.analysis.arrays import Array, Index
+from percat.analysis.arrays import Array, Index, working_arrays
 from percat.analysis.data.structure import CategoryStructure, Space
 from percat.analysis.models.base import (
     Derivatives,
@@ -26,6 +26,8 @@ from percat.analysis.models.parameter import Parameter, Scale
 _MOST_IGNORED = 19
 # Keeps a distance of 0 from being divided by, and is too small to change any other.
 TINY = 1e-100
+# For each parameter that moves points: the derivative of d^r by it, (B, P, C, E, S).
+Moves = Mapping[str, Callable[[], Array]]
 
 
 def similarity_parameters(space: Space, by: tuple[str, ...] = ()) -> list[Parameter]:
@@ -140,11 +142,16 @@ def prepare_exemplars(
     return prepared
 
 
-def weighted_sum(weights: Array, terms: Array) -> Array:
+def weighted_sum(weights: Array, terms: Array, out: Array | None = None) -> Array:
     """Σ_p weights (B, P) · terms (B, P, ...), as one matrix product if the terms are shared."""
+    if out is None:
+        out = np.empty((len(weights), *terms.shape[2:]))
     flat = terms.reshape(len(terms), terms.shape[1], -1)
-    product = weights @ flat[0] if len(terms) == 1 else weights[:, None] @ flat
-    return product.reshape(len(weights), *terms.shape[2:])
+    if len(terms) == 1:
+        np.matmul(weights, flat[0], out=out.reshape(len(weights), -1))
+    else:
+        np.matmul(weights[:, None], flat, out=out.reshape(len(weights), 1, -1))
+    return out
 
 
 def over_exemplars(weights: Array, terms: Array) -> Array:
@@ -160,61 +167,75 @@ def strengths(values: Values, prepared: Prepared) -> Array:
     return prepared["shares"] * (1 + weighted_sum(values["strength"] - 1, prepared["levels"]))
 
 
-def _power(base: Array, exponent: Array) -> Array:
-    # NumPy takes a square or a root many times faster when the exponent is a plain number.
+def _power(base: Array, exponent: Array, out: Array | None = None) -> Array:
+    """The result may be `base` itself."""
     first = float(exponent.flat[0])
-    if (exponent == first).all():
-        return base if first == 1 else base**first
-    return base ** exponent.reshape(-1, *[1] * (base.ndim - 1))
+    if not (exponent == first).all():
+        return np.power(base, exponent.reshape(-1, *[1] * (base.ndim - 1)), out=out)
+    # The usual exponents have routines that are many times faster.
+    if first == 1:
+        return base
+    if first == 0.5:
+        return np.sqrt(base, out=out)
+    if first == 2:
+        return np.square(base, out=out)
+    return np.power(base, first, out=out)
 
 
 class Separation:
-    """(c·d)^q between each stimulus and each remembered point, as `amount`, (B, C, E, S)."""
+    """(c·d)^q between each stimulus and each remembered point, as `amount`, (B, C, E, S).
+
+    `sums` is d^r, and `spare` is an empty array of the same shape, for the caller's use.
+    """
 
     def __init__(self, values: Values, prepared: Prepared) -> None:
         self.values, self.prepared = values, prepared
-        self.c, self.r, self.q = (values[name][..., None, None] for name in "crq")
-        self.powers = (
-            prepared["powers"] if "powers" in prepared else _power(prepared["gaps"], self.r)
-        )
-        self.sums = weighted_sum(values["w"], self.powers)
+        self.c, self.r, self.q = (values[name][..., None, None] for name in ("c", "r", "q"))
+        if "powers" in prepared:
+            self.powers = prepared["powers"]
+        else:
+            self.powers = _power(prepared["gaps"], self.r)
+        shape = len(self.c), *self.powers.shape[2:]
+        self.sums, self.amount, self.spare, *self._for_slopes = working_arrays(5, shape)
+        weighted_sum(values["w"], self.powers, out=self.sums)
         self.sums += TINY
-        self.amount = _power(self.sums, self.q / self.r) * self.c**self.q
+        distances = _power(self.sums, self.q / self.r, out=self.amount)
+        np.multiply(distances, self.c**self.q, out=self.amount)
 
-    def derivatives(
-        self, shares: Array, total: Array, moves: Mapping[str, Callable[[], Array]]
-    ) -> Derivatives:
-        """Of -Σ_e shares · amount / total, with the shares held still.
-
-        `moves` gives the derivative of `sums`, (B, P, C, E, S), for parameters that move points.
-        """
-        c, r, q = self.c, self.r, self.q
-        scale = (-1 / total)[:, None]
-
-        @cache
-        def weighted() -> Array:
-            return shares * self.amount
-
-        def through_sums(slopes: Array) -> Array:
-            return over_exemplars(weighted() / self.sums, slopes) * (scale * (q / r))
-
-        def through_log(slope: Array) -> Array:
-            return over_exemplars(weighted(), slope[:, None]) * scale
-
-        def of_r() -> Array:
-            logs = np.log(self.prepared["gaps"] + TINY)
-            stretch = weighted_sum(self.values["w"], self.powers * logs) / self.sums
-            return through_log(q / r * (stretch - np.log(self.sums) / r))
-
+    def derivatives(self, shares: Array, total: Array, moves: Moves) -> Derivatives:
+        """Of -Σ_e shares · amount / total, with the shares held still. Call it once."""
+        self._shares, self._scale = shares, (-1 / total)[:, None]
         derivatives: Derivatives = {
-            "c": lambda: weighted().sum(axis=2)[:, None] * (scale * (q / c)),
-            "w": lambda: through_sums(self.powers),
-            "r": of_r,
-            "q": lambda: through_log(np.log(c) + np.log(self.sums) / r),
+            "c": self._by_c,
+            "w": partial(self._through_sums, lambda: self.powers),
+            "r": self._by_r,
+            "q": self._by_q,
         }
-        for name, move in moves.items():
-            derivatives[name] = lambda move=move: through_sums(move())  # type: ignore[misc]
-        return derivatives
+        return derivatives | {name: partial(self._through_sums, moves[name]) for name in moves}
+
+    @cached_property
+    def _weighted(self) -> Array:
+        return np.multiply(self._shares, self.amount, out=self._for_slopes[0])
+
+    def _through_sums(self, slopes: Callable[[], Array]) -> Array:
+        """By a parameter, given the derivative of `sums` by it."""
+        per_sum = np.divide(self._weighted, self.sums, out=self._for_slopes[1])
+        return over_exemplars(per_sum, slopes()) * (self._scale * (self.q / self.r))
+
+    def _through_log(self, slope: Array) -> Array:
+        """By a parameter, given the derivative of ln `amount` by it."""
+        return over_exemplars(self._weighted, slope[:, None]) * self._scale
+
+    def _by_c(self) -> Array:
+        return np.asarray(self._weighted.sum(axis=2)[:, None] * (self._scale * (self.q / self.c)))
+
+    def _by_r(self) -> Array:
+        logs = np.log(self.prepared["gaps"] + TINY)
+        stretch = weighted_sum(self.values["w"], self.powers * logs) / self.sums
+        return self._through_log(self.q / self.r * (stretch - np.log(self.sums) / self.r))
+
+    def _by_q(self) -> Array:
+        return self._through_log(np.log(self.c) + np.log(self.sums) / self.r)
 
 
 def moved_gaps(
@@ -231,11 +252,11 @@ def moved_gaps(
     return {"gaps": gaps}, move
 
 
-def log_sum(amount: Array, weights: Array) -> tuple[Array, Array, Array]:
+def log_sum(amount: Array, weights: Array, out: Array | None = None) -> tuple[Array, Array, Array]:
     """ln Σ_e weights · exp(-amount), with the terms and their total on a common scale."""
     # Relative to the nearest exemplar, the terms cannot all underflow however large c is.
     nearest = amount.min(axis=2)
-    shares = nearest[:, :, None] - amount
+    shares = np.subtract(nearest[:, :, None], amount, out=out)
     np.exp(shares, out=shares)
     shares *= weights
     total = shares.sum(axis=2)
@@ -249,11 +270,13 @@ def strength_slopes(terms: Array, total: Array, values: Values, prepared: Prepar
 
 
 def summed_similarity(
-    values: Values, prepared: Prepared, moves: Mapping[str, Callable[[], Array]] | None = None
+    values: Values, prepared: Prepared, moves: Moves | None = None
 ) -> tuple[Array, Derivatives]:
     """ln Σ_j M_j s_ij over each category's exemplars, (B, C, S)."""
     separation = Separation(values, prepared)
-    evidence, shares, total = log_sum(separation.amount, strengths(values, prepared))
+    evidence, shares, total = log_sum(
+        separation.amount, strengths(values, prepared), out=separation.spare
+    )
     derivatives = separation.derivatives(shares, total, moves or {})
     derivatives["strength"] = lambda: strength_slopes(shares, total, values, prepared)
     return evidence, derivatives

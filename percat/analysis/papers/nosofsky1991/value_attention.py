@@ -17,7 +17,21 @@ from percat.analysis.models.static.context import Context
 class ValueAttention(Context):
     """In classification, stimuli with an attended value move outward by v on that dimension.
 
-    `directions` gives, for each stimulus's coordinates, +1, -1 or 0 on each dimension.
+    Parameters
+    ----------
+    directions
+        For each stimulus's coordinates, +1, -1 or 0 on each dimension.
+    v
+        How far they move. At 0 this is `Context`, whose other parameters it has.
+
+    Examples
+    --------
+    B's exemplar moves from 4 to 5, so that 2.5 is midway between the two.
+
+    >>> from percat.analysis.fitting import probabilities
+    >>> model = ValueAttention({(0,): np.zeros(1), (2.5,): np.zeros(1), (4,): np.ones(1)})
+    >>> probabilities(model, [[2.5]], {"A": [[0]], "B": [[4]]}, v=1).round(3)
+    array([[0.5, 0.5]])
     """
 
     name = "value-specific attention"
