@@ -64,7 +64,7 @@ class SimulatedPerson:
         space = Space.of(list(stimuli.space), (), [structure], stimuli.periods)
         weights = np.array([self._rating.get(f"w_{name}", 1.0) for name in stimuli.space])
         weights *= self.rng.lognormal(0, 0.3, len(weights))
-        differences = offsets(structure.stimuli, structure.stimuli[None], space)[:, 0]
+        differences = offsets(structure.stimuli, structure.stimuli[None, :, None], space)[:, 0]
         distances = np.sqrt(np.tensordot(weights, differences**2, 1))
         return np.asarray(distances / max(distances.max(), 1e-12))
 
