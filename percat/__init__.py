@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from percat.commands.export import export
     from percat.commands.fit import fit
     from percat.commands.new import new
+    from percat.commands.read_trials import read_trials
     from percat.commands.recover import recover
     from percat.commands.reproduce import reproduce
     from percat.commands.run import run
@@ -44,6 +45,7 @@ _MODULES = {
     "commands.export": ["export"],
     "commands.fit": ["fit"],
     "commands.new": ["new"],
+    "commands.read_trials": ["read_trials"],
     "commands.recover": ["recover"],
     "commands.reproduce": ["reproduce"],
     "commands.run": ["run"],
@@ -71,6 +73,7 @@ __all__ = [
     "mixed_anova",
     "model",
     "new",
+    "read_trials",
     "recover",
     "reproduce",
     "resume_link",

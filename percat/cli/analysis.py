@@ -7,8 +7,9 @@ from typer import Argument, Option, Typer
 
 import percat
 from percat.cli.options import Out, Seed, Set, Study, pairs, settings
-from percat.commands import DATA, several
+from percat.commands import DATA
 from percat.errors import PercatError
+from percat.options import several
 
 app = Typer()
 PANEL = "Analyse"
@@ -20,8 +21,10 @@ Column = Annotated[
 ]
 Where = Annotated[
     list[str] | None,
-    Option(metavar="COLUMN=VALUE", help="Keep these rows. COLUMN!=VALUE drops them."),
+    Option(metavar="COLUMN=VALUE", help="Score these rows. COLUMN!=VALUE drops them."),
 ]
+OneStudy = Annotated[str | None, Option(help="Only this study's sessions.")]
+Pool = Annotated[bool, Option("--pool", help="Pool the versions of a changed study file.")]
 Starts = Annotated[int | None, Option(help="How many starting points each search gets.")]
 PlotAll = Annotated[bool, Option("--plot-all", help="Draw every participant, not a sample.")]
 Processes = Annotated[int | None, Option(help="How many processes. One for each core by default.")]
@@ -39,7 +42,7 @@ def _listed(option: str, given: list[str] | None) -> dict[str, list[str]]:
 def _announce(results: "percat.Results") -> None:
     if "left_out" in results.tables:
         for row in results["left_out"].head(20).to_dict("records"):
-            print(f"Left out {row['rows']:,} row{'s' * (row['rows'] > 1)}: {row['reason']}")
+            print(f"Left out {row['rows']:,} row{'' if row['rows'] == 1 else 's'}: {row['reason']}")
     print(f"Wrote {results.report}")
 
 
@@ -47,10 +50,8 @@ def _announce(results: "percat.Results") -> None:
 def analyze(
     out: Out,
     folder: Annotated[Path, Argument(help="The data folder.")] = Path(DATA),
-    study: Annotated[str | None, Option(help="Only this study's sessions.")] = None,
-    pool: Annotated[
-        bool, Option("--pool", help="Pool the versions of a changed study file.")
-    ] = False,
+    study: OneStudy = None,
+    pool: Pool = False,
     coordinates: Annotated[
         Path | None, Option(help="Your own scaling solution, for the models.")
     ] = None,
@@ -93,6 +94,11 @@ def fit(
     ] = False,
     column: Column = None,
     where: Where = None,
+    study: OneStudy = None,
+    pool: Pool = False,
+    taught: Annotated[
+        list[str] | None, Option(metavar="COLUMN=VALUE", help="The rows whose category was told.")
+    ] = None,
     response: Annotated[
         list[str] | None, Option(metavar="KEY=CATEGORY", help="What a response means.")
     ] = None,
@@ -120,10 +126,13 @@ def fit(
         dims=dims,
         by=by,
         set=settings(set_),
-        vary={name: several(",".join(own)) for name, own in _listed("--vary", vary).items()},
+        vary={name: several(",".join(by)) for name, by in _listed("--vary", vary).items()},
         lapse=lapse,
         columns=dict(pairs("--column", column)),
         where=_listed("--where", where),
+        study=study,
+        pool=pool,
+        taught=_listed("--taught", taught),
         responses=dict(pairs("--response", response)),
         categories=categories,
         intervals=intervals,
@@ -155,6 +164,8 @@ def scale(
     ] = None,
     column: Column = None,
     where: Where = None,
+    study: OneStudy = None,
+    pool: Pool = False,
     starts: Starts = None,
     seed: Seed = 0,
 ) -> None:
@@ -167,6 +178,8 @@ def scale(
         exclude_below=exclude_below,
         columns=dict(pairs("--column", column)),
         where=_listed("--where", where),
+        study=study,
+        pool=pool,
         starts=starts,
         seed=seed,
         out=out,

@@ -2,9 +2,11 @@
 
 import pandas as pd
 
-from percat.analysis.data.session_files import find_sessions, select
+from percat.analysis.data.coordinates import Coordinates
+from percat.analysis.data.inclusion import cohorts
+from percat.analysis.data.session_files import find_sessions
 from percat.analysis.reports.report import Report, Results
-from percat.analysis.reports.study import study_report
+from percat.analysis.study_analysis import analyse_study
 from percat.commands import DATA, PathLike
 from percat.output import output_folder
 from percat.tables import Source
@@ -25,12 +27,11 @@ def analyze(
     `out`. `study` picks one study, and `pool` analyses its versions together. `coordinates` is a
     scaling solution, such as a similarity study's coordinates.csv, for the models to use.
     """
-    sessions = find_sessions(data, study)
+    found = cohorts(find_sessions(data), study, pool=pool)
     folder = output_folder(out)
-    reports = {
-        own.name: study_report(own, coordinates, everyone=plot_all)
-        for own in select(sessions, pool=pool)
-    }
+    solution = None if coordinates is None else Coordinates.read(coordinates)
+    maps = "none" if folder is None else "all" if plot_all else "sample"
+    reports = {cohort.name: analyse_study(cohort, solution, maps=maps) for cohort in found}
     settings = {"data": str(data), "study": study, "pool": pool}
     if len(reports) == 1:
         return next(iter(reports.values())).finish(folder, settings)

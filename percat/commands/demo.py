@@ -30,6 +30,6 @@ def demo(
 
 def _demo_report(csv: Path) -> str:
     # Imported here, so that the demo opens without waiting for pandas.
-    from percat.analysis.papers.nosofsky1991.demo_report import demo_report
+    from percat.analysis.papers.nosofsky1991.demo import demo_report
 
     return demo_report(csv)

@@ -2,16 +2,23 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from percat.analysis.data.session_files import Session, find_sessions, select
+from percat.analysis.data.inclusion import Cohort, cohorts, of_first_kind
+from percat.analysis.data.session_files import SessionFiles, find_sessions
+from percat.analysis.data.session_table import as_saved, session_table
 from percat.commands import DATA, PathLike
 from percat.errors import PercatError
 from percat.output import OutputFolder
 from percat.records import CSV_SUFFIX, SessionRecord, header
 from percat.study.columns import DESCRIPTIONS
 from percat.tables import csv_bytes
+from percat.tables.frames import safe_cells
+from percat.tables.writing import safe_rows_bytes
+
+# Enough to read quickly, and few enough that a large study takes little memory.
+_SESSIONS_AT_ONCE = 25
 
 
 def export(data: PathLike = DATA, *, out: PathLike, study: str | None = None) -> Path:
@@ -21,21 +28,20 @@ def export(data: PathLike = DATA, *, out: PathLike, study: str | None = None) ->
     """
     if Path(out).resolve().is_relative_to(Path(data).resolve()):
         raise PercatError(f"{out} is inside the data folder. Choose another place with --out.")
-    found = [s for own in select(find_sessions(data, study), pool=True) for s in own.sessions]
-    kind = min({session.record.kind for session in found}, key=["real", "pilot", "simulated"].index)
-    sessions = [s for s in found if s.record.kind == kind and s.csv.exists()]
+    found = of_first_kind(cohorts(find_sessions(data), study))
+    states = {session: "complete" for cohort in found for session in cohort.included.values()}
+    states |= {out.session: out.cause for cohort in found for out in cohort.left_out if out.kept}
     # In the order of the random names, since the order of the IDs says something about them.
-    sessions.sort(key=lambda session: session.record.session)
+    sessions = sorted(states, key=lambda session: session.record.session)
     if not sessions:
         raise PercatError(f"{data} holds no trials to share yet.")
     dictionary: dict[str, str] = {}
     with OutputFolder(out) as folder:
-        for session in sessions:
+        for session, trials in _trial_files(found):
             record = session.record
-            stem = (
-                f"study-{re.sub('[^A-Za-z0-9]', '', record.study) or 'x'}_session-{record.session}"
-            )
-            folder.write(f"data/{stem}{CSV_SUFFIX}", _trials(session))
+            study_name = re.sub("[^A-Za-z0-9]", "", record.study) or "x"
+            stem = f"study-{study_name}_session-{record.session}"
+            folder.write(f"data/{stem}{CSV_SUFFIX}", trials)
             design = record.model_dump_json(
                 indent=1, include={"study", "cell", "seed", "design", "stimuli"}
             )
@@ -44,17 +50,26 @@ def export(data: PathLike = DATA, *, out: PathLike, study: str | None = None) ->
         folder.write(
             "data_dictionary.csv", csv_bytes([("column", "description"), *dictionary.items()])
         )
-        folder.write("participants.csv", _participants(sessions))
+        folder.write("participants.csv", _participants(sessions, states))
         return folder.write("dataset_description.json", _description(sessions, dictionary))
 
 
-def _trials(session: Session) -> bytes:
+def _trial_files(found: Sequence[Cohort]) -> Iterator[tuple[SessionFiles, bytes]]:
     """Only percat's own columns, since one that was added by hand could name someone."""
-    names = header(session.record.design, session.record.stimuli)
-    table = session.table(names)
-    columns = {name: table.texts(name) for name in names}
-    columns["participant"] = [session.record.session] * len(table)
-    return csv_bytes([names, *zip(*columns.values(), strict=True)])
+    for cohort in found:
+        shared = cohort.with_trials()
+        names = list(shared)
+        for start in range(0, len(names), _SESSIONS_AT_ONCE):
+            sessions = {name: shared[name] for name in names[start : start + _SESSIONS_AT_ONCE]}
+            table = as_saved(session_table(sessions))
+            cells = {name: safe_cells(column) for name, column in table.items()}
+            rows_of = table.groupby("session").indices
+            for name, session in sessions.items():
+                columns = header(session.record.design, session.record.stimuli)
+                rows = rows_of.get(name, [])
+                span = slice(rows[0], rows[-1] + 1) if len(rows) else slice(0)
+                lines = zip(*(cells[column][span] for column in columns), strict=True)
+                yield session, csv_bytes([columns]) + safe_rows_bytes(lines)
 
 
 def _dictionary(record: SessionRecord) -> dict[str, str]:
@@ -69,25 +84,24 @@ def _dictionary(record: SessionRecord) -> dict[str, str]:
         words |= {
             value: f"The models' coordinate for {name}." for name, value in stimuli.space.items()
         }
-        unit = f", in {stimuli.unit}" * bool(stimuli.unit)
+        unit = f", in {stimuli.unit}" if stimuli.unit else ""
         words |= dict.fromkeys(stimuli.dimensions, f"A dimension of the stimulus{unit}.")
     return {name: words[name] for name in header(design, record.stimuli)}
 
 
-def _participants(sessions: Sequence[Session]) -> bytes:
+def _participants(sessions: Sequence[SessionFiles], states: Mapping[SessionFiles, str]) -> bytes:
     rows = []
     for session in sessions:
         record = session.record
         closed = [
             name for name, asked in record.design.questions.items() if asked.choices or asked.number
         ]
-        state = session.left_out.split(":")[0] or "complete"
         answers = {name: record.answers.get(name, "") for name in closed}
         rows.append(
             {
                 "participant": record.session,
                 "study": record.study,
-                "state": state,
+                "state": states[session],
                 **record.cell,
                 **answers,
             }
@@ -96,7 +110,7 @@ def _participants(sessions: Sequence[Session]) -> bytes:
     return csv_bytes([names, *([row.get(name) for name in names] for row in rows)])
 
 
-def _description(sessions: Sequence[Session], dictionary: dict[str, str]) -> bytes:
+def _description(sessions: Sequence[SessionFiles], dictionary: dict[str, str]) -> bytes:
     records = [session.record for session in sessions]
     title = "; ".join(sorted({record.design.title or record.study for record in records}))
     mark = "" if records[0].kind == "real" else f"{records[0].kind.upper()} DATA. "

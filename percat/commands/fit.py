@@ -4,19 +4,23 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from percat.analysis.arrays import Array
-from percat.analysis.data.rows import Wanted
-from percat.analysis.data.trials import Request, Trials, read_trials
-from percat.analysis.fitting import Settings
+from percat.analysis.data.reading import read_choices
+from percat.analysis.data.request import Request, Wanted
+from percat.analysis.data.tallying import count_trials
+from percat.analysis.fitting import Fits, Settings
 from percat.analysis.inference.bootstrap import bootstrap_intervals
 from percat.analysis.inference.comparison import Comparison, candidates
+from percat.analysis.inference.individuals import apart_by_part, part_columns
+from percat.analysis.inference.predictions import predictions as prediction_table
 from percat.analysis.inference.profile import profile_intervals
+from percat.analysis.inference.results import data_summary, fit_quality, model_results
 from percat.analysis.inference.validation import cross_validate
 from percat.analysis.models import Model, model_named
-from percat.analysis.reports import models as sections
+from percat.analysis.reports.models import add_data, add_fit_quality, add_fits
 from percat.analysis.reports.report import Report, Results
-from percat.analysis.statistics import apa
-from percat.commands import PathLike, several
+from percat.commands import PathLike
 from percat.errors import PercatError
+from percat.options import several
 from percat.output import output_folder
 from percat.parallel import Workers
 from percat.tables import Source
@@ -34,8 +38,11 @@ def fit(
     lapse: bool = False,
     columns: Mapping[str, str] | None = None,
     where: Mapping[str, Wanted] | None = None,
+    taught: Mapping[str, Wanted] | None = None,
     responses: Mapping[str, str] | None = None,
     categories: str | Sequence[str] = (),
+    study: str | None = None,
+    pool: bool = False,
     intervals: str | None = None,
     level: float = 0.95,
     replicates: int = 1000,
@@ -63,7 +70,11 @@ def fit(
     columns
         The data's own header for a role, as in `{"response": "key_resp.keys"}`.
     where
-        Keeps rows with these values. A name that ends in ! drops them instead.
+        Scores the rows with these values. A name that ends in ! drops them instead.
+    taught
+        Marks the rows whose `category` was told, in a table with no `feedback` column.
+    study, pool
+        For percat's own sessions: picks one study, or takes its versions together.
 
     Examples
     --------
@@ -74,82 +85,72 @@ def fit(
     """
     if intervals not in (None, "profile", "bootstrap") or not 0.5 <= level < 1:
         raise PercatError("Use --intervals profile or bootstrap, and a --level such as 0.95.")
-    models, pool = [model_named(own) for own in several(model)], Workers(workers, scheduler)
-    varied = {name: several(own) for name, own in (vary or {}).items()}
+    models, cores = [model_named(name) for name in several(model)], Workers(workers, scheduler)
+    varied = {name: several(by_columns) for name, by_columns in (vary or {}).items()}
     settings = Settings(({"lapse": "free"} if lapse else {}) | dict(set or {}), varied)
-    request = Request(
-        stimuli,
-        several(dims),
-        several(by),
-        list(dict.fromkeys(column for own in varied.values() for column in own)),
-        columns or {},
-        where or {},
-        responses or {},
-        several(categories),
+    request = Request.of(
+        stimuli=stimuli,
+        dims=dims,
+        by=by,
+        vary=vary,
+        columns=columns,
+        where=where,
+        taught=taught,
+        responses=responses,
+        categories=categories,
+        study=study,
+        pool=pool,
     )
     folder = output_folder(out)
-    trials = read_trials(data, request)
-    grouped = trials.grouped()
-    comparison = Comparison(grouped, candidates(models, settings, grouped), starts, seed)
+    trials = read_choices(data, request)
+    parts = part_columns(trials, request.by)
+    counts = count_trials(trials, request.by, list(dict.fromkeys([*request.vary, *parts])))
+    chosen = candidates(models, settings, counts.grouped)
+    chosen = [apart_by_part(candidate, counts.grouped, parts) for candidate in chosen]
+    comparison = Comparison(counts.grouped, chosen, starts, seed)
 
     more: dict[str, dict[str, Any]] = {name: {} for name in comparison.fits}
-    for name, scores in (
-        cross_validate(comparison, folds, seed).items() if folds is not None else ()
-    ):
-        more[name]["cv_neg_log_likelihood"] = scores
-    for name, fits in comparison.fits.items() if intervals else ():
-        limits: Array = (
-            profile_intervals(fits, level)
-            if intervals == "profile"
-            else bootstrap_intervals(
-                fits, trials.people, trials.members, level, replicates, seed, pool
-            )
-        )
-        for slot in fits.layout.free:
-            more[name][f"lower_{fits.layout.names[slot]}"] = limits[0, :, slot]
-            more[name][f"upper_{fits.layout.names[slot]}"] = limits[1, :, slot]
+    if folds is not None:
+        for name, scores in cross_validate(comparison, folds, seed).items():
+            more[name]["cv_neg_log_likelihood"] = scores
+    for name, fits in comparison.fits.items():
+        if intervals == "profile":
+            more[name] |= _limit_columns(fits, profile_intervals(fits, level))
+        elif intervals == "bootstrap":
+            people, members = counts.people, counts.members
+            limits = bootstrap_intervals(fits, people, members, level, replicates, seed, cores)
+            more[name] |= _limit_columns(fits, limits)
+    results = model_results(comparison, counts.labels, more)
 
     report = Report(f"Fits of {', '.join(comparison.fits)}", mark=trials.mark)
-    _add_data(report, trials, comparison)
+    add_data(report, data_summary(trials, counts, results))
     report.heading("Fits")
     if intervals:
         report.say(f"The lower and upper limits are {100 * level:g}% {intervals} intervals.")
-    sections.add_fits(report, comparison, trials.labels, more)
+    add_fits(report, results)
     if predictions:
-        report.keep("predictions", sections.predictions(comparison, trials.labels))
+        report.keep("predictions", prediction_table(comparison, counts.labels))
     if folder:
-        sections.add_pictures(report, comparison, everyone=plot_all)
-    chosen = {
+        maps = "all" if plot_all else "sample"
+        add_fit_quality(report, fit_quality(comparison, results.fits, maps=maps))
+    used = {
         "models": list(comparison.fits),
         "by": request.by,
         "set": settings.values,
         "vary": varied,
-    }
-    methods = {
         "intervals": intervals,
         "level": level,
         "folds": folds,
         "starts": starts,
         "seed": seed,
+        "dims": list(counts.grouped.space.dimensions),
     }
-    return report.finish(folder, chosen | methods | {"dims": list(grouped.space.dimensions)})
+    return report.finish(folder, used)
 
 
-def _add_data(report: Report, trials: Trials, comparison: Comparison) -> None:
-    space, n_trials = comparison.data.space, next(iter(comparison.fits.values())).n_trials.sum()
-    report.heading("Data")
-    report.say(
-        f"Every model is scored on the same {apa.counted(n_trials, 'trial')}, from "
-        f"{apa.counted(len({*trials.people.groups}), 'participant')}, "
-        + (
-            f"fitted by {' and '.join(trials.labels.columns)}."
-            if trials.labels.shape[1]
-            else "pooled."
-        ),
-        f"The categories are {', '.join(space.categories)}.",
-        f"The dimensions are {', '.join(space.dimensions)}." * bool(space.dimensions),
-        "" if trials.median_rt is None else f"The median response time is {trials.median_rt:.6g}.",
-        "Pooled trials are treated as independent, so if people differ the standard errors are too "
-        "small. Bootstrap intervals resample people." * any(len(own) > 1 for own in trials.members),
-    )
-    sections.add_left_out(report, trials.left_out)
+def _limit_columns(fits: Fits, limits: Array) -> dict[str, Array]:
+    return {
+        f"{side}_{fits.layout.names[slot]}": limits[i, :, slot]
+        for slot in fits.layout.free
+        for i, side in enumerate(("lower", "upper"))
+    }

@@ -6,8 +6,9 @@ from percat.analysis.models import Model
 from percat.analysis.reports.recovery import recovery_report
 from percat.analysis.reports.report import Results
 from percat.analysis.simulation import recovery
-from percat.commands import PathLike, several
+from percat.commands import PathLike
 from percat.errors import PercatError
+from percat.options import several
 from percat.output import output_folder
 from percat.parallel import Workers
 from percat.study import load_study

@@ -1,25 +1,33 @@
 """Scale similarity ratings."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import cache
 
 import numpy as np
 
 from percat.analysis.arrays import Array
-from percat.analysis.data.rows import PARTICIPANT, Wanted, read_rows
-from percat.analysis.data.stimuli import numeric_columns, read_stimuli, rows_by_name
+from percat.analysis.data.reading import read_ratings
+from percat.analysis.data.request import Request, Wanted
+from percat.analysis.data.stimulus_table import (
+    numeric_columns,
+    read_stimuli,
+    row_named,
+    rows_by_name,
+)
+from percat.analysis.data.trials import NONE
 from percat.analysis.fitting.fitter import MAX_STARTS
-from percat.analysis.reports.models import add_left_out
+from percat.analysis.reports.participants import add_left_out
 from percat.analysis.reports.report import Report, Results
-from percat.analysis.reports.scaling import add_solution, add_stress_by_dimensions, agreeing_raters
+from percat.analysis.reports.scaling import add_raters, add_solution, add_stress
 from percat.analysis.scaling.ratings import Ratings
+from percat.analysis.scaling.results import raters, scaling, stress_by_dimensions
 from percat.analysis.scaling.solutions import Solution, indscal, nonmetric
 from percat.commands import PathLike
 from percat.errors import PercatError, listed, suggest
 from percat.output import output_folder
-from percat.tables import Labels, Source, match_key
+from percat.tables import Source
 
-_ROLES = ("item1", "item2", "similarity", PARTICIPANT)
 _METHODS = {"nonmetric": (nonmetric, 10), "indscal": (indscal, 5)}
 
 
@@ -32,6 +40,8 @@ def scale(
     exclude_below: float | None = None,
     columns: Mapping[str, str] | None = None,
     where: Mapping[str, Wanted] | None = None,
+    study: str | None = None,
+    pool: bool = False,
     starts: int | None = None,
     seed: int = 0,
     out: PathLike | None = None,
@@ -52,32 +62,23 @@ def scale(
     if stimuli is not None and model == "indscal":
         raise PercatError("INDSCAL's dimensions cannot be rotated. Leave out --stimuli.")
     folder = output_folder(out)
-    rows = read_rows(data, _ROLES, (), columns or {}, where or {})
-    for role in _ROLES[:3]:
-        rows.require(role)
-    if rows.are_ours:
-        rows.keep(np.array(rows.labels("phase").each()) == "rating", "not in the rating phase")
-    rows.keep(np.isfinite(rows.numbers("similarity", filled=False)), "no rating")
-    first, second = (rows.names(role) for role in _ROLES[:2])
-    # One spelling for each item, whichever column it is in.
-    spellings = {match_key(name): name for name in reversed(first.names + second.names)}
-    first, second = (
-        Labels([spellings[match_key(n)] for n in own.names], own.codes) for own in (first, second)
-    )
-    ratings = Ratings.of(rows.names(PARTICIPANT), first, second, rows.numbers("similarity"))
-    rows.left_out["an item paired with itself"] = ratings.n_self_pairs
+    trials = read_ratings(data, Request.of(columns=columns, where=where, study=study, pool=pool))
+    ratings, left_out = Ratings.of_trials(trials), Counter(trials.left_out)
+    left_out["an item paired with itself"] = ratings.n_self_pairs
+    found = raters(ratings, exclude_below)
+    ratings = found.kept
 
-    report = Report("Multidimensional scaling", mark=rows.mark)
+    report = Report("Multidimensional scaling", mark=trials.mark)
     report.heading("Ratings")
-    ratings = agreeing_raters(report, ratings, exclude_below)
+    add_raters(report, found)
     if model == "indscal" and not (varied := ratings.varied()).all():
         report.say(
             "Left out for giving every pair one rating: "
             f"{listed(np.array(ratings.participants)[~varied])}."
         )
-        rows.left_out["one rating for every pair"] = int(np.isfinite(ratings.values[~varied]).sum())
+        left_out["one rating for every pair"] = int(np.isfinite(ratings.values[~varied]).sum())
         ratings = ratings.keeping(varied)
-    add_left_out(report, +rows.left_out)
+    add_left_out(report, +left_out)
     physical = None if stimuli is None else _physical(stimuli, ratings.items, dims)
     method, usual_starts = _METHODS[model]
 
@@ -86,20 +87,20 @@ def scale(
         return method(ratings, n_dimensions, starts or usual_starts, seed)
 
     report.heading("Solution")
-    add_solution(report, ratings, solve(dims), physical)
+    add_solution(report, scaling(ratings, solve(dims), physical))
     if folder and model == "nonmetric":
-        add_stress_by_dimensions(report, solve, min(dims + 2, len(ratings.items) - 2, 20))
+        add_stress(report, stress_by_dimensions(solve, min(dims + 2, len(ratings.items) - 2, 20)))
     return report.finish(folder, {"model": model, "dims": dims, "starts": starts, "seed": seed})
 
 
 def _physical(source: Source, items: Sequence[str], dims: int) -> dict[str, Array]:
     table, header = read_stimuli(source, {})
     names, rows = numeric_columns(table, [header])[:dims], rows_by_name(table, header)
-    found = [rows.get(item, rows.get(match_key(item), -1)) for item in items]
-    if len(names) < dims or -1 in found:
+    found = [row_named(rows, item) for item in items]
+    if len(names) < dims or NONE in found:
         missing = (
-            f"no row for {items[found.index(-1)]}"
-            if -1 in found
+            f"no row for {items[found.index(NONE)]}"
+            if NONE in found
             else f"only {len(names)} columns of numbers"
         )
         raise PercatError(

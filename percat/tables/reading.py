@@ -173,7 +173,7 @@ def _from_frame(name: str, frame: "pd.DataFrame", kept: set[str] | None) -> Tabl
             cells = np.array([*distinct.tolist(), ""], dtype=object)
             codes = np.where(codes < 0, len(distinct), codes)  # pandas codes a missing value as -1
         columns[key] = Column(headers[position], cells, codes)
-    return Table(name, columns, headers, np.arange(1, len(frame) + 1))
+    return Table.of(name, columns, headers, np.arange(1, len(frame) + 1))
 
 
 def _positions(source: str, headers: list[str], kept: set[str] | None) -> dict[str, int]:
@@ -224,4 +224,4 @@ def _from_rows(
         for key, position in positions.items():
             builders[key].extend(map(itemgetter(position), data))
     columns = {key: builders.pop(key).column(headers[at]) for key, at in positions.items()}
-    return Table(source, columns, headers, np.array(numbers, dtype=np.intp), semicolons)
+    return Table.of(source, columns, headers, np.array(numbers, np.intp), semicolons=semicolons)

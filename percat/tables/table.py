@@ -8,14 +8,14 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from itertools import count
 from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
 
-from percat.errors import PercatError, suggest
+from percat.errors import PercatError, listed, suggest
 from percat.tables.writing import FORMULA_START
 
 # What R, pandas, PsychoPy, jsPsych, OpenSesame and Excel write for "nothing".
@@ -75,6 +75,12 @@ class Labels(NamedTuple):
     def each(self) -> list[str]:
         return [self.names[code] for code in self.codes.tolist()]
 
+    def equals(self, name: str) -> NDArray[np.bool_]:
+        return np.array([other == name for other in self.names], dtype=bool)[self.codes]
+
+    def filled(self) -> NDArray[np.bool_]:
+        return np.array([bool(name) for name in self.names], dtype=bool)[self.codes]
+
 
 class Column(NamedTuple):
     """Rows that are alike share a cell, since a million trials often hold few distinct values."""
@@ -106,13 +112,66 @@ class ColumnBuilder:
         self._seen.clear()
 
 
+class Origin(NamedTuple):
+    """Where rows came from, and what that file shows about how it writes numbers."""
+
+    name: str
+    semicolons: bool = False
+    decimal_commas: bool = False
+
+
 @dataclass(frozen=True)
 class Table:
-    source: str
+    """Cells as they were saved, from one file or many, so that a message can name their place.
+
+    It is no DataFrame because a study's stimuli are read with it too, and a server must start
+    without waiting for pandas. Analysis turns it into one as soon as the cells are understood.
+    """
+
     columns: Mapping[str, Column]
     headers: Sequence[str]
     row_numbers: NDArray[np.intp]
-    semicolons: bool = False
+    origins: Sequence[Origin]
+    origin_of_row: NDArray[np.intp]
+
+    @classmethod
+    def of(
+        cls,
+        name: str,
+        columns: Mapping[str, Column],
+        headers: Sequence[str],
+        row_numbers: NDArray[np.intp],
+        *,
+        semicolons: bool = False,
+    ) -> "Table":
+        origin = Origin(name, semicolons, _has_decimal_commas(columns.values()))
+        return cls(columns, headers, row_numbers, [origin], np.zeros(len(row_numbers), np.intp))
+
+    @classmethod
+    def stacked(cls, tables: "Sequence[Table]") -> "Table":
+        """One under the other. Where a table lacks a column, its rows are blank in it."""
+        if len(tables) == 1:
+            return tables[0]
+        columns = {}
+        for key in dict.fromkeys(key for table in tables for key in table.columns):
+            header = next(table.columns[key].header for table in tables if key in table.columns)
+            pieces = [table.columns.get(key) or _blank_column(len(table)) for table in tables]
+            cells = [piece.cells for piece in pieces]
+            codes = _one_after_another([piece.codes for piece in pieces], map(len, cells))
+            columns[key] = Column(header, np.concatenate(cells), codes)
+        return cls(
+            columns,
+            list(dict.fromkeys(header for table in tables for header in table.headers)),
+            np.concatenate([table.row_numbers for table in tables]),
+            [origin for table in tables for origin in table.origins],
+            _one_after_another(
+                [table.origin_of_row for table in tables], (len(table.origins) for table in tables)
+            ),
+        )
+
+    @property
+    def source(self) -> str:
+        return listed((origin.name for origin in self.origins), most=3)
 
     def __len__(self) -> int:
         return len(self.row_numbers)
@@ -128,12 +187,23 @@ class Table:
 
     def refuse(self, row: int | np.integer, name: str, problem: str) -> NoReturn:
         """Raise an error that names the file, row and column."""
-        header = self.column(name).header
-        raise PercatError(f"{self.source}, row {self.row_numbers[row]}, column {header}: {problem}")
+        file, header = self.origins[self.origin_of_row[row]].name, self.column(name).header
+        raise PercatError(f"{file}, row {self.row_numbers[row]}, column {header}: {problem}")
 
     def take(self, rows: NDArray[Any]) -> "Table":
-        columns = {key: c._replace(codes=c.codes[rows]) for key, c in self.columns.items()}
-        return replace(self, columns=columns, row_numbers=self.row_numbers[rows])
+        if rows.dtype == bool and rows.all():
+            return self
+        return replace(
+            self,
+            columns={key: c._replace(codes=c.codes[rows]) for key, c in self.columns.items()},
+            row_numbers=self.row_numbers[rows],
+            origin_of_row=self.origin_of_row[rows],
+        )
+
+    def with_columns(self, changes: Mapping[str, Column | None]) -> "Table":
+        """With columns added or replaced under these names. None removes one."""
+        columns = {**self.columns, **{header_key(name): new for name, new in changes.items()}}
+        return replace(self, columns={key: column for key, column in columns.items() if column})
 
     def labels(self, name: str, *, blanks: Iterable[str] = MISSING) -> Labels:
         """The column as names, with every spelling in `blanks` as the empty name."""
@@ -145,74 +215,103 @@ class Table:
         texts = ["" if text in nothing else text for text in map(label, cells.tolist())]
         return Labels.of(texts, codes)
 
-    def texts(self, name: str) -> list[str]:
-        """The column as it was written, but with a point for any decimal comma."""
+    def texts(self, name: str) -> NDArray[np.object_]:
+        """The column as it was written."""
         _, cells, codes = self.column(name)
-        texts = [str(cell).strip() for cell in cells]
-        texts = [
-            text.replace(",", ".") if _COMMA_NUMBER.fullmatch(text) else text for text in texts
-        ]
-        return [texts[code] for code in codes.tolist()]
+        return np.array([str(cell).strip() for cell in cells.tolist()], dtype=object)[codes]
 
-    def numbers(self, name: str) -> NDArray[np.float64]:
-        """The column as numbers, NaN where blank."""
+    def numbers(self, name: str, *, must_parse: NDArray[np.bool_] | bool = True) -> NDArray[Any]:
+        """The column as numbers, NaN where blank.
+
+        Anything else that is no number is an error in the rows of `must_parse`, and NaN in others.
+        """
         _, cells, codes = self.column(name)
-        values = None
-        if cells.dtype != object or not self._decimal_commas:
-            with suppress(ValueError, TypeError):
-                values = cells.astype(float)
-        if values is None:
-            values = np.full(len(cells), math.nan)
-            for i in np.flatnonzero(np.bincount(codes)).tolist():
-                try:
-                    values[i] = self._number(str(cells[i]))
-                except PercatError as problem:
-                    self.refuse((codes == i).argmax(), name, str(problem))
-        if (infinite := np.isinf(values[codes])).any():
-            self.refuse(infinite.argmax(), name, "the value is infinite. Use an ordinary number.")
+        values, problems = self._parsed(cells, codes)
+        infinite = np.flatnonzero(np.isinf(values)).tolist()
+        problems |= dict.fromkeys(infinite, "the value is infinite. Use an ordinary number.")
+        if problems:
+            faulty = np.isin(codes, list(problems))
+            if (refused := faulty & must_parse).any():
+                self.refuse(refused.argmax(), name, problems[int(codes[refused.argmax()])])
+            return np.where(faulty, math.nan, values[codes])
         return values[codes]
 
-    @cached_property
-    def _decimal_commas(self) -> bool:
-        """Whether some cell has a comma that cannot be marking thousands."""
-        written = (column.cells for column in self.columns.values() if column.cells.dtype == object)
-        samples = (
-            str(cell).strip() for cells in written for cell in cells[:50] if "," in str(cell)
-        )
-        return any(_COMMA_NUMBER.fullmatch(t) and not _THOUSANDS[","].fullmatch(t) for t in samples)
+    def _parsed(
+        self, cells: NDArray[Any], codes: NDArray[np.intp]
+    ) -> tuple[NDArray[np.float64], dict[int, str]]:
+        """Each distinct cell's value, and what is wrong with those that have none."""
+        if cells.dtype != object:
+            return cells, {}
+        if not any(origin.decimal_commas for origin in self.origins):
+            with suppress(ValueError, TypeError):
+                return np.where(cells == "", math.nan, cells).astype(float), {}
+        origin_of_cell = np.zeros(len(cells), np.intp)
+        origin_of_cell[codes] = self.origin_of_row
+        values, problems = np.full(len(cells), math.nan), {}
+        for i in np.flatnonzero(np.bincount(codes)).tolist():
+            try:
+                values[i] = _number(str(cells[i]), self.origins[origin_of_cell[i]])
+            except PercatError as problem:
+                problems[i] = str(problem)
+        return values, problems
 
-    def _number(self, cell: str) -> float:
-        text = unicodedata.normalize("NFKC", cell).replace("−", "-").strip()
-        if text in MISSING:
-            return math.nan
-        for mark, pattern in _THOUSANDS.items():
-            if not (grouped := pattern.fullmatch(text)):
-                continue
-            if mark == " " or grouped["decimals"] or text.count(mark) > 1:
-                text = text.replace(mark, "")
-            elif (mark == ".") == self._decimal_commas and not (mark == "," and self.semicolons):
-                raise PercatError(
-                    f"the {'comma' if mark == ',' else 'point'} in {text} could mark thousands or "
-                    "decimals. Save numbers with no thousands separator, and one kind of decimal "
-                    "mark."
-                )
-            break
-        try:
-            return float(text.replace(",", "."))
-        except ValueError:
-            raise PercatError(
-                f"{cell!r} is not a number. Type a plain number, such as 12.5."
-            ) from None
-
-    def filled_numbers(self, name: str) -> NDArray[np.float64]:
-        values = self.numbers(name)
-        if (blank := np.isnan(values)).any():
+    def filled_numbers(
+        self, name: str, *, must_parse: NDArray[np.bool_] | bool = True
+    ) -> NDArray[np.float64]:
+        """As `numbers`, but a blank is an error too."""
+        values = self.numbers(name, must_parse=must_parse)
+        if (blank := np.isnan(values) & must_parse).any():
             self.refuse(blank.argmax(), name, "the cell is empty or NA. Give a number.")
         return values
 
-    def where(self, name: str, wanted: Iterable[str], *, keep: bool = True) -> "Table":
-        """The rows whose cell is (or is not) one of `wanted`."""
+    def matches(self, name: str, wanted: Iterable[str]) -> NDArray[np.bool_]:
+        """Which rows have one of the `wanted` values in this column."""
         names, codes = self.labels(name)
         keys = {match_key(label(value)) for value in wanted}
-        matches = np.array([match_key(text) in keys for text in names], dtype=bool)
-        return self.take(matches[codes] == keep)
+        return np.array([match_key(text) in keys for text in names], dtype=bool)[codes]
+
+    def where(self, name: str, wanted: Iterable[str]) -> "Table":
+        return self.take(self.matches(name, wanted))
+
+
+def _blank_column(n_rows: int) -> Column:
+    return Column("", np.array([""], dtype=object), np.zeros(n_rows, np.intp))
+
+
+def _one_after_another(
+    indexes: Sequence[NDArray[np.intp]], sizes: Iterable[int]
+) -> NDArray[np.intp]:
+    """Indexes into lists of these sizes, as indexes into all the lists joined."""
+    starts = np.cumsum([0, *sizes])[:-1]
+    offsets: NDArray[np.intp] = np.repeat(starts, [len(piece) for piece in indexes])
+    return np.concatenate(indexes) + offsets
+
+
+def _has_decimal_commas(columns: Iterable[Column]) -> bool:
+    """Whether some cell has a comma that cannot be marking thousands."""
+    written = (column.cells[:50].tolist() for column in columns if column.cells.dtype == object)
+    samples = (
+        cell.strip() for cells in written for cell in cells if type(cell) is str and "," in cell
+    )
+    return any(_COMMA_NUMBER.fullmatch(t) and not _THOUSANDS[","].fullmatch(t) for t in samples)
+
+
+def _number(cell: str, origin: Origin) -> float:
+    text = unicodedata.normalize("NFKC", cell).replace("−", "-").strip()
+    if text in MISSING:
+        return math.nan
+    for mark, pattern in _THOUSANDS.items():
+        if not (grouped := pattern.fullmatch(text)):
+            continue
+        if mark == " " or grouped["decimals"] or text.count(mark) > 1:
+            text = text.replace(mark, "")
+        elif (mark == ".") == origin.decimal_commas and not (mark == "," and origin.semicolons):
+            raise PercatError(
+                f"the {'comma' if mark == ',' else 'point'} in {text} could mark thousands or "
+                "decimals. Save numbers with no thousands separator, and one kind of decimal mark."
+            )
+        break
+    try:
+        return float(text.replace(",", "."))
+    except ValueError:
+        raise PercatError(f"{cell!r} is not a number. Type a plain number, such as 12.5.") from None

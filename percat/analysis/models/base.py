@@ -54,6 +54,8 @@ class Model:
     convex: ClassVar[bool] = False
     needs_exemplars: ClassVar[bool] = True
     needs_coordinates: ClassVar[bool] = True
+    # A bound holds its answer in its parameters, so it means nothing for other stimuli.
+    is_bound: ClassVar[bool] = False
 
     @property
     def tasks(self) -> tuple[str, ...]:

@@ -1,79 +1,49 @@
-"""Analyses of variance in a report, on whatever part of the design has been collected."""
+"""Analyses of variance, in APA style."""
 
 import math
-from collections.abc import Hashable, Mapping, Sequence
-from typing import Any
+from collections.abc import Hashable, Mapping
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from percat.analysis.reports.report import Report
 from percat.analysis.statistics import apa
-from percat.analysis.statistics.anova import mixed_anova
-from percat.errors import PercatError
+
+if TYPE_CHECKING:
+    from percat.analysis.behaviour.anova import Anova
 
 
-def add_anova(
-    report: Report,
-    name: str,
-    scores: pd.DataFrame,
-    dv: str,
-    within: Sequence[str],
-    between: Sequence[str],
-) -> None:
-    """Write the effects of interest and the main effects in APA style, and keep the whole table."""
-    n_cells = scores.groupby(list(within)).ngroups if within else 1
-    whole = scores.groupby("participant")["participant"].transform("size") == n_cells
-    notes = []
-    if not whole.all():
-        notes.append(
-            "It leaves out "
-            f"{apa.counted(scores.loc[~whole, 'participant'].nunique(), 'participant')} with no "
-            "answer in some cell."
-        )
-    scores, people = scores[whole], scores[whole].drop_duplicates("participant")
-    used = [factor for factor in between if people[factor].nunique() > 1]
-    n_groups = math.prod(people[factor].nunique() for factor in used)
-    if within and used and not people.groupby(used).ngroups == n_groups < len(people):
-        used = []
-    if dropped := [factor for factor in between if factor not in used]:
-        notes.append(
-            f"It leaves out {', '.join(dropped)}, since too few of the cells have participants."
-        )
-    try:
-        if not (within or used):
-            raise PercatError("Only one condition has participants.")
-        if len(people) < 2:
-            raise PercatError("It needs at least two participants.")
-        table = mixed_anova(scores, dv=dv, subject="participant", within=within, between=used)
-    except PercatError as error:
-        report.cannot(f"the ANOVA of {name}", error)
+def add_anova(report: Report, anova: "Anova") -> None:
+    """Write the effects of interest, and keep the whole table."""
+    if anova.obstacle:
+        report.cannot(f"the ANOVA of {anova.name}", anova.obstacle)
         return
-    table.insert(0, "analysis", name)
-    report.keep("anovas", table)
-    factors = table["effect"].str.split(":").map(set)
-    written = table[(factors.map(len) == 1) | factors.map(set(within or used).issuperset)]
-    rest = table.drop(written.index)
-    if len(rest):
-        n_significant = int((rest["p_hf"].fillna(rest["p"]) < 0.05).sum())
-        notes.append(
-            f"Of the {len(rest)} other interactions in anovas.csv, {n_significant} have p < .05, "
-            f"where chance would give {0.05 * len(rest):.1f}."
+    report.keep("anovas", anova.effects)
+    caption = [f"ANOVA of {anova.name}."]
+    if anova.n_incomplete_people:
+        people = apa.counted(anova.n_incomplete_people, "participant")
+        caption.append(f"It leaves out {people} with no answer in some cell.")
+    if anova.dropped_factors:
+        factors = ", ".join(anova.dropped_factors)
+        caption.append(f"It leaves out {factors}, since too few of the cells have participants.")
+    if anova.n_other_effects:
+        caption.append(
+            f"Of the {anova.n_other_effects} other interactions in anovas.csv, "
+            f"{anova.n_other_significant} have p < .05, where chance would give one in twenty."
         )
-    shown = pd.DataFrame(
-        {
-            "effect": written["effect"].str.replace(":", " × "),
-            "result": [_result(row) for row in written.to_dict("records")],
-        }
-    )
-    report.table("", shown, " ".join([f"ANOVA of {name}.", *notes]))
+    shown = {
+        "effect": anova.of_interest["effect"].str.replace(":", " × "),
+        "result": [_result(row) for row in anova.of_interest.to_dict("records")],
+    }
+    report.table("", pd.DataFrame(shown), " ".join(caption))
 
 
 def _result(row: Mapping[Hashable, Any]) -> str:
-    if row["F"] != row["F"]:
+    if math.isnan(row["F"]):
         return "no test: the scores do not vary within groups"
-    corrected = row["hf_eps"] == row["hf_eps"]
+    corrected = not math.isnan(row["hf_eps"])
     text = apa.f_test(row["F"], row["df1"], row["df2"], row["p_hf"] if corrected else row["p"])
     text += f", partial η² = {apa.proportion(row['partial_eta_squared'])}"
-    return text + (
-        f" (Huynh-Feldt ε = {apa.proportion(min(row['hf_eps'], 1))})" if corrected else ""
-    )
+    if corrected:
+        text += f" (Huynh-Feldt ε = {apa.proportion(min(row['hf_eps'], 1))})"
+    return text

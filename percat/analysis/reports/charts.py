@@ -31,7 +31,7 @@ def _facets(
     cells = []
     for axes, (title, rows) in zip(all_axes, parts, strict=True):
         axes.set_title(title)
-        cells += [(axes, name, order.index(name), own) for name, own in _split(rows, series)]
+        cells += [(axes, name, order.index(name), some) for name, some in _split(rows, series)]
     return figure, cells
 
 
@@ -151,7 +151,10 @@ def bars(
             at, rows[y], width * 0.92, yerr=spread, label=name, color=color, error_kw={"lw": 0.8}
         )
         axes.set_xticks(
-            range(len(names)), names, rotation=35 * crowded, ha="right" if crowded else "center"
+            range(len(names)),
+            names,
+            rotation=35 if crowded else 0,
+            ha="right" if crowded else "center",
         )
         if y_limits:
             axes.set_ylim(y_limits)

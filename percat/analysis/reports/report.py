@@ -18,7 +18,7 @@ from markupsafe import Markup, escape
 from percat.analysis.statistics import apa
 from percat.errors import PercatError
 from percat.output import OutputFolder
-from percat.tables import csv_bytes
+from percat.tables.frames import frame_bytes
 from percat.version import __version__
 
 if TYPE_CHECKING:
@@ -156,14 +156,14 @@ class Report:
         self._add("figure", caption, name=f"{name}_{repeat}" if repeat > 1 else name, draw=draw)
 
     def html(self, out: OutputFolder | None = None) -> str:
-        blocks = [
-            block | _cells(block["frame"], block["columns"])
-            if block["kind"] == "table"
-            else block | self._drawn(block, out)
-            if block["kind"] == "figure"
-            else block
-            for block in self._blocks
-        ]
+        blocks = []
+        for block in self._blocks:
+            if block["kind"] == "table":
+                blocks.append(block | _cells(block["frame"], block["columns"]))
+            elif block["kind"] == "figure":
+                blocks.append(block | self._drawn(block, out))
+            else:
+                blocks.append(block)
         environment = Environment(loader=FileSystemLoader(Path(__file__).parent), autoescape=True)
         environment.filters["italics"] = lambda text: Markup(
             _SYMBOL.sub(r"<i>\1</i>", str(escape(text)))
@@ -178,8 +178,7 @@ class Report:
             return Results(self.tables, settings or {})
         with out:
             for name, table in self.tables.items():
-                rows = table.astype(object).where(table.notna(), None).to_numpy().tolist()
-                out.write(f"{name}.csv", csv_bytes([list(table.columns), *rows]))
+                out.write(f"{name}.csv", frame_bytes(table))
             path = out.write("report.html", self.html(out).encode())
         return Results(self.tables, settings or {}, path)
 

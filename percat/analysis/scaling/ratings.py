@@ -7,9 +7,10 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from percat.analysis.arrays import Array, Index
+from percat.analysis.data.trials import PARTICIPANT, Trials
 from percat.analysis.statistics.tests import correlation
 from percat.errors import PercatError, listed
-from percat.tables import Labels
+from percat.tables import Labels, match_key
 
 MAX_ITEMS, MAX_CELLS = 1000, 20_000_000
 
@@ -23,6 +24,30 @@ class Ratings:
     pairs: Index
     values: Array
     n_self_pairs: int = 0
+
+    @classmethod
+    def of_trials(cls, trials: Trials) -> "Ratings":
+        """Of the scored trials."""
+        rows = trials.scored
+        places: dict[str, list[float]] = {}
+        for stimuli in trials.scored_lists():
+            for name, place in zip(stimuli.names, stimuli.coordinates.tolist(), strict=True):
+                if places.setdefault(name, place) != place:
+                    raise PercatError(
+                        f"People rated different stimuli under the same names, such as {name}. "
+                        "Scale each condition on its own, with --where."
+                    )
+        person, first, second = (
+            Labels.of(labels.names, labels.codes[rows])
+            for labels in map(trials.labels, (PARTICIPANT, "item1", "item2"))
+        )
+        # One spelling for each item, whichever column it is in.
+        spellings = {match_key(name): name for name in reversed(first.names + second.names)}
+        first, second = (
+            Labels([spellings[match_key(name)] for name in names], codes)
+            for names, codes in (first, second)
+        )
+        return cls.of(person, first, second, trials.table["similarity"].to_numpy(float)[rows])
 
     @classmethod
     def of(cls, participant: Labels, first: Labels, second: Labels, similarity: Array) -> "Ratings":
@@ -65,7 +90,7 @@ class Ratings:
     def agreement(self) -> Array:
         """Each rater's correlation with the mean of all."""
         mean = self.mean
-        return np.array([correlation(own, mean) for own in self.values])
+        return np.array([correlation(rater, mean) for rater in self.values])
 
     def keeping(self, raters: np.ndarray) -> "Ratings":
         if not raters.any():
@@ -89,7 +114,7 @@ class Ratings:
         links = coo_array((np.ones(self.pairs.shape[1]), tuple(self.pairs)), shape=(n, n))
         n_islands, island = connected_components(links, directed=False)
         if n_islands > 1:
-            apart = [item for item, own in zip(self.items, island, strict=True) if own != island[0]]
+            apart = [item for item, on in zip(self.items, island, strict=True) if on != island[0]]
             raise PercatError(
                 f"No ratings link {listed(apart)} to {self.items[0]}, so they cannot share a map. "
                 "Check their spelling, or scale them apart."

@@ -26,6 +26,8 @@ def _df(df: float) -> str:
 
 
 def t_test(t: float, df: float, p: float) -> str:
+    if math.isnan(t):
+        return "no test is possible, since the values are too few or all alike"
     return f"t({_df(df)}) = {number(t)}, {p_value(p)}"
 
 

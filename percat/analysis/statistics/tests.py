@@ -8,18 +8,12 @@ from numpy.typing import ArrayLike
 from scipy.special import chdtrc
 
 from percat.analysis.fitting import Fits
-from percat.analysis.statistics import apa
 
 
 class TTest(NamedTuple):
     t: float
     df: float
     p: float
-
-    def __str__(self) -> str:
-        if math.isnan(self.t):
-            return "no test is possible, since the values are too few or all alike"
-        return apa.t_test(*self)
 
 
 def t_test(first: ArrayLike, against: ArrayLike) -> TTest:

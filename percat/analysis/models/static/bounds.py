@@ -40,6 +40,7 @@ def _ratio(top: Array, bottom: Array) -> Array:
 class _Bound(Model):
     convex = True
     needs_exemplars = False
+    is_bound = True
 
     @property
     def two_categories_only(self) -> bool:
@@ -232,6 +233,7 @@ class Conjunctive(Model):
     name = "conjunctive"
     nests = "unidimensional"
     needs_exemplars = False
+    is_bound = True
     pair: tuple[int, int] = (0, 1)
     corner: int = 0
 

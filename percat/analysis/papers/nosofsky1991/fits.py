@@ -12,28 +12,22 @@ from percat.analysis.data.structure import CLASSIFICATION, TASK
 from percat.analysis.fitting import Fits, Settings, fit_model
 from percat.analysis.models.static.context import Context
 from percat.analysis.models.static.prototype import Prototype
+from percat.analysis.papers.nosofsky1991.names import (
+    CONFIGURAL_ADDED,
+    CONFIGURAL_INSTEAD,
+    CONJOINT,
+    CONJOINT_UNIT,
+    CONTEXT,
+    PROPORTIONAL_STRENGTH,
+    PROTOTYPE,
+    SEPARATE_STRENGTHS,
+    SHARED_WEIGHTS,
+    UNIT_STRENGTH,
+    VALUE_SPECIFIC,
+)
 from percat.analysis.papers.nosofsky1991.samples import Sample, dataset
 from percat.analysis.papers.nosofsky1991.value_attention import ValueAttention
 
-CONTEXT, PROTOTYPE = "context", "prototype"
-SHARED_WEIGHTS = "restricted context"
-SEPARATE_STRENGTHS = "context, strength by task"
-UNIT_STRENGTH = "context, strength 1"
-PROPORTIONAL_STRENGTH = "context, strength = frequency"
-VALUE_SPECIFIC = ValueAttention.name
-CONFIGURAL_ADDED = "context, eye-to-nose added"
-CONFIGURAL_INSTEAD = "context, eye-to-nose instead"
-CONJOINT, CONJOINT_UNIT = "context conjoint", "context conjoint, strength 1"
-
-# Restricted model, full model, and what a significant test would mean.
-NESTED = (
-    (SHARED_WEIGHTS, CONTEXT, "attention differs between the tasks"),
-    (UNIT_STRENGTH, CONTEXT, "the frequent exemplar is stronger in memory"),
-    (PROPORTIONAL_STRENGTH, CONTEXT, "strength is not proportional to frequency"),
-    (CONTEXT, SEPARATE_STRENGTHS, "strength differs between the tasks"),
-    (CONTEXT, CONFIGURAL_ADDED, "eye-to-nose distance adds to the four dimensions"),
-    (CONJOINT_UNIT, CONJOINT, "the frequent exemplar is stronger in memory"),
-)
 FACE_PARTS = ("eye_height", "nose_length")
 _BY_TASK = Settings(vary={"strength": [TASK]})
 

@@ -72,7 +72,7 @@ def difference_tests(
     known = np.isfinite(changes[0])
     critical, changes, shuffled = critical[known], changes[:, known], None
     if baseline.people_counts and frequent.people_counts:
-        people = np.concatenate([own.people_counts[task][:, known] for own in (frequent, baseline)])
+        people = np.concatenate([s.people_counts[task][:, known] for s in (frequent, baseline)])
         in_frequent = np.arange(len(people)) < len(frequent.people_counts[task])
         draws = np.random.default_rng(0).permuted(
             np.tile(in_frequent * 1.0, (n_permutations, 1)), axis=1

@@ -2,25 +2,25 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from percat.analysis.behaviour.recognition import roc
 from percat.analysis.data.structure import CLASSIFICATION, RECOGNITION
-from percat.analysis.papers.nosofsky1991 import fits as models
-from percat.analysis.papers.nosofsky1991.results import RecognitionResults
-from percat.analysis.papers.nosofsky1991.samples import TASKS
+from percat.analysis.papers.nosofsky1991 import names as models
 from percat.analysis.reports import charts
 from percat.analysis.reports.report import Report
 from percat.analysis.statistics import apa
-from percat.analysis.statistics.tests import TTest
+
+if TYPE_CHECKING:
+    from percat.analysis.papers.nosofsky1991.results import RecognitionResults
 
 Heading = Callable[[str], None]
 _FEW_ANSWERS = 20
 
 
 def add_recognition(
-    report: Report, results: RecognitionResults, heading: Heading, fits_name: str = "fits"
+    report: Report, results: "RecognitionResults", heading: Heading, fits_name: str = "fits"
 ) -> None:
     heading("Classification and recognition")
     _add_predictions(report, results)
@@ -35,12 +35,33 @@ def add_recognition(
         _add_frequency(report, results)
 
 
-def _variance(results: RecognitionResults, group: str, model: str) -> list[str]:
-    rows = [panel.row() for panel in models.task_fits(results.fits[group][model])]
-    return [f"{apa.number(row['percent_variance'], 1)}%" for row in rows]
+def add_learners(report: Report, people: pd.DataFrame, summary: pd.DataFrame) -> None:
+    report.keep("learners", people)
+    report.keep("learners_by_condition", summary)
+    for row in summary.to_dict("records"):
+        if not row["n_learners"]:
+            why = "No one scored above the median, which takes at least two different scores."
+            report.cannot(f"the learners of condition {row['condition']}", why)
+            continue
+        report.say(
+            f"In condition {row['condition']}, {row['n_learners']} of {row['n']} scored above the "
+            "median in the second half of training, and are the learners. They averaged "
+            f"{row['accuracy_of_learners']:.1%} correct, and the rest "
+            f"{row['accuracy_of_others']:.1%}."
+        )
 
 
-def _add_predictions(report: Report, results: RecognitionResults) -> None:
+def _rows(results: "RecognitionResults", group: str, model: str) -> pd.DataFrame:
+    table = results.parameter_table
+    return table[(table["group"] == group) & (table["model"] == model)]
+
+
+def _variance(results: "RecognitionResults", group: str, model: str) -> list[str]:
+    percents = _rows(results, group, model)["percent_variance"]
+    return [f"{apa.number(percent, 1)}%" for percent in percents]
+
+
+def _add_predictions(report: Report, results: "RecognitionResults") -> None:
     table = results.responses()
     first = results.design.parts[0].label(results.samples[0].categories[0])
     for sample in results.samples:
@@ -84,7 +105,7 @@ def _add_predictions(report: Report, results: RecognitionResults) -> None:
     report.table("responses", table, caption, shown.reset_index())
 
 
-def _add_confidence(report: Report, results: RecognitionResults) -> None:
+def _add_confidence(report: Report, results: "RecognitionResults") -> None:
     table = results.confidence()
     report.keep("confidence_recognition", table)
     correlations = table.groupby("group", sort=False)["r"].first()
@@ -108,11 +129,9 @@ def _add_confidence(report: Report, results: RecognitionResults) -> None:
     )
 
 
-def _add_comparison(report: Report, results: RecognitionResults, fits_name: str) -> None:
-    table = results.fit_table()
-    table.insert(7, "delta_aic", table["aic"] - table.groupby("group")["aic"].transform("min"))
-    main = table[table["model"].isin([models.CONTEXT, models.SHARED_WEIGHTS, models.PROTOTYPE])]
-    main = main.assign(behind=main["aic"] - main.groupby("group")["aic"].transform("min"))
+def _add_comparison(report: Report, results: "RecognitionResults", fits_name: str) -> None:
+    table, main = results.fit_table, results.main_models
+    report.keep("main_models", main)
     best = main.loc[main.groupby("group", sort=False)["aic"].idxmin()]
     report.figure(
         "model_comparison",
@@ -130,7 +149,7 @@ def _add_comparison(report: Report, results: RecognitionResults, fits_name: str)
     dimensions = ", ".join(
         f"w{m} {name}" for m, name in enumerate(results.samples[0].stimuli.space, 1)
     )
-    parameters = results.parameter_table()
+    parameters = results.parameter_table
     report.table(
         "parameters",
         parameters,
@@ -154,7 +173,7 @@ def _add_comparison(report: Report, results: RecognitionResults, fits_name: str)
     )
 
 
-def _add_attention(report: Report, results: RecognitionResults) -> None:
+def _add_attention(report: Report, results: "RecognitionResults") -> None:
     weights, performance = results.attention
     report.keep("attention_weights", weights)
     long = weights.melt(
@@ -190,26 +209,27 @@ def _add_attention(report: Report, results: RecognitionResults) -> None:
     )
 
 
-def _add_exploratory(report: Report, results: RecognitionResults) -> None:
+def _add_exploratory(report: Report, results: "RecognitionResults") -> None:
+    configural = results.configural()
+    if not configural.empty:
+        report.keep("configural", configural)
+    by_group = {row["group"]: row for row in configural.to_dict("records")}
     for sample in results.samples:
-        fits = results.fits[sample.name]
         sentences = []
-        if added := fits.get(models.CONFIGURAL_ADDED):
-            shares = [apa.proportion(added.named(panel)["w"][-1]) for panel in range(len(TASKS))]
-            cost = (
-                fits[models.CONFIGURAL_INSTEAD].neg_log_likelihood
-                - fits[models.CONTEXT].neg_log_likelihood
-            )
+        if row := by_group.get(sample.name):
+            cost = row["cost_as_replacement"]
             sentences.append(
-                f"As a fifth dimension, eye-to-nose distance gets weights of {shares[0]} in "
-                f"classification and {shares[1]} in recognition. In place of eye height and nose "
-                f"length it {'raises' if cost[0] > 0 else 'lowers'} −ln L by {abs(cost[0]):.1f}."
+                "As a fifth dimension, eye-to-nose distance gets weights of "
+                f"{apa.proportion(row['weight_in_classification'])} in classification and "
+                f"{apa.proportion(row['weight_in_recognition'])} in recognition. In place of eye "
+                f"height and nose length it {'raises' if cost > 0 else 'lowers'} −ln L by "
+                f"{abs(cost):.1f}."
             )
-        if attentive := fits.get(models.VALUE_SPECIFIC):
+        if len(attentive := _rows(results, sample.name, models.VALUE_SPECIFIC)):
             plain = models.SEPARATE_STRENGTHS if sample.frequent else models.CONTEXT
             sentences.append(
-                f"With value-specific attention (v = {apa.number(attentive.named(0)['v'][0], 3)}), "
-                f"the variance accounted for in classification goes from "
+                f"With value-specific attention (v = {apa.number(attentive['v'].iloc[0], 3)}), "
+                "the variance accounted for in classification goes from "
                 f"{_variance(results, sample.name, plain)[0]} ({plain}) to "
                 f"{_variance(results, sample.name, models.VALUE_SPECIFIC)[0]}."
             )
@@ -217,7 +237,7 @@ def _add_exploratory(report: Report, results: RecognitionResults) -> None:
             report.say(f"{sample.name}.", *sentences)
 
 
-def _add_frequency(report: Report, results: RecognitionResults) -> None:
+def _add_frequency(report: Report, results: "RecognitionResults") -> None:
     if not results.pairs:
         why = "It needs one condition with equal frequencies and one with a frequent exemplar."
         report.cannot("the effect of frequency", why)
@@ -234,14 +254,16 @@ def _add_frequency(report: Report, results: RecognitionResults) -> None:
     report.say(
         f"The critical stimuli are the frequent exemplar and those that {rule}. The t tests are "
         "two-sided, with stimuli as the units.",
-        "Their p values come from shuffling people between the conditions, since the t "
-        "distribution "
-        "makes them too small." * bool((tests["p_from"] == "permutation").all()),
     )
+    if (tests["p_from"] == "permutation").all():
+        report.say(
+            "Their p values come from shuffling people between the conditions, since the t "
+            "distribution makes them too small."
+        )
     for table, rows in found:
         raw, in_z = (
             f"{apa.number(row['critical'], 3)} for them and {apa.number(row['other'], 3)} for the "
-            f"others, {TTest(row['t'], row['df'], row['p'])}"
+            f"others, {apa.t_test(row['t'], row['df'], row['p'])}"
             for row in rows
         )
         critical = ", ".join(table.loc[table["critical"], "stimulus"])
@@ -269,29 +291,4 @@ def _add_frequency(report: Report, results: RecognitionResults) -> None:
         ),
         "Response probabilities in the two conditions. The exemplar model expects the critical "
         "stimuli to lie furthest from the diagonal.",
-    )
-
-
-def add_roc(report: Report, trials: pd.DataFrame) -> None:
-    report.heading("Recognition confidence")
-    if (table := roc(trials)).empty:
-        report.cannot("the ROC", "It needs confidence ratings of both old and new stimuli.")
-        return
-    report.keep("roc", table)
-    areas = table.groupby("condition", sort=False)["area"].first()
-    report.figure(
-        "roc",
-        partial(
-            charts.scatter,
-            table,
-            "false_alarms",
-            "hits",
-            ("False-alarm rate", "Hit rate"),
-            series="condition",
-            joined=True,
-        ),
-        "The further a curve bows above the diagonal, the better people told old from new. The "
-        "area under it, where .50 is chance, is "
-        + "; ".join(f"{apa.proportion(area)} in {name}" for name, area in areas.items())
-        + ".",
     )

@@ -9,7 +9,8 @@ import pandas as pd
 from percat.analysis.data.structure import CLASSIFICATION
 from percat.analysis.fitting import Fits, Layout, Settings
 from percat.analysis.models.static.context import Context
-from percat.analysis.papers.nosofsky1991 import fits as models
+from percat.analysis.papers.nosofsky1991 import names as models
+from percat.analysis.papers.nosofsky1991.fits import task_fits
 from percat.analysis.papers.nosofsky1991.ideal import Observer
 from percat.analysis.papers.nosofsky1991.report import add_recognition
 from percat.analysis.papers.nosofsky1991.results import RecognitionResults
@@ -38,8 +39,8 @@ def printed_experiments() -> list[RecognitionResults]:
     responses, experiments = printed("responses"), []
     for name in dict.fromkeys(study for study, _, _ in DATA_SETS.values()):
         study, samples = load_study(name), []
-        for label, (own, condition, people) in DATA_SETS.items():
-            if own != name:
+        for label, (source, condition, people) in DATA_SETS.items():
+            if source != name:
                 continue
             (cell,) = study.cells_with({"condition": condition})
             counts = {}
@@ -75,7 +76,7 @@ def printed_observer(sample: Sample) -> Observer:
 
 def numbered_fits(experiments: list[RecognitionResults]) -> dict[int, Fits]:
     """Our fit for each of the paper's."""
-    fits = {data: own for results in experiments for data, own in results.fits.items()}
+    fits = {data: by_model for results in experiments for data, by_model in results.fits.items()}
     rows, numbered = printed("fits").to_dict("records"), {}
     for first, second in zip(rows[::2], rows[1::2], strict=True):
         data, model = first["dataset"], _OUR_NAMES.get(first["fit"], first["model"])
@@ -87,12 +88,8 @@ def numbered_fits(experiments: list[RecognitionResults]) -> dict[int, Fits]:
 
 def refitted(experiments: list[RecognitionResults]) -> pd.DataFrame:
     """The printed table of fits, with our results in place of the paper's."""
-    conditions = [
-        own for fits in numbered_fits(experiments).values() for own in models.task_fits(fits)
-    ]
-    return printed("fits")[_LABELS].join(
-        pd.DataFrame([condition.row() for condition in conditions])
-    )
+    found = [fit for fits in numbered_fits(experiments).values() for fit in task_fits(fits)]
+    return printed("fits")[_LABELS].join(pd.DataFrame([fit.row() for fit in found]))
 
 
 def _text_figures(results: RecognitionResults) -> Iterator[tuple[str, str, str, float]]:
@@ -119,8 +116,8 @@ def _text_figures(results: RecognitionResults) -> Iterator[tuple[str, str, str, 
                     f"{task} with {key.replace('_', ' ')} weights",
                     score,
                 )
-        conditions = models.task_fits(results.fits[sample.name][models.CONFIGURAL_INSTEAD])
-        total = sum(condition.row()["neg_log_likelihood"] for condition in conditions)
+        both_tasks = task_fits(results.fits[sample.name][models.CONFIGURAL_INSTEAD])
+        total = sum(fit.row()["neg_log_likelihood"] for fit in both_tasks)
         yield "configural", sample.name, "-ln L with eye-to-nose instead", total
 
 

@@ -13,14 +13,19 @@ from percat.analysis.data.structure import CLASSIFICATION, RECOGNITION
 from percat.analysis.fitting import Fits
 from percat.analysis.papers.nosofsky1991 import frequency
 from percat.analysis.papers.nosofsky1991.fits import (
-    CONTEXT,
-    NESTED,
-    PROTOTYPE,
     fit_conjointly,
     fit_sample,
     task_fits,
 )
 from percat.analysis.papers.nosofsky1991.ideal import Observer
+from percat.analysis.papers.nosofsky1991.names import (
+    CONFIGURAL_ADDED,
+    CONFIGURAL_INSTEAD,
+    CONTEXT,
+    NESTED,
+    PROTOTYPE,
+    SHARED_WEIGHTS,
+)
 from percat.analysis.papers.nosofsky1991.samples import EVERYONE, TASKS, Sample
 from percat.analysis.statistics.tests import correlation, likelihood_ratio
 from percat.study import Design
@@ -60,18 +65,45 @@ class RecognitionResults:
             (data, model, fits) for data in self.fits for model, fits in self.fits[data].items()
         )
 
+    @cached_property
     def fit_table(self) -> pd.DataFrame:
         tables = [f.table().assign(group=data, model=model) for data, model, f in self._each_fit()]
         table = pd.concat(tables, ignore_index=True)
-        return table[["group", *table.columns.drop("group")]]
+        table = table[["group", *table.columns.drop("group")]]
+        table.insert(7, "delta_aic", table["aic"] - table.groupby("group")["aic"].transform("min"))
+        return table
 
+    @cached_property
+    def main_models(self) -> pd.DataFrame:
+        """The paper's three rivals, by how far each one's AIC is behind the best of them."""
+        fits = self.fit_table
+        rivals = fits["model"].isin([CONTEXT, SHARED_WEIGHTS, PROTOTYPE])
+        main = fits.loc[rivals, ["group", "model", "aic"]]
+        return main.assign(behind=main["aic"] - main.groupby("group")["aic"].transform("min"))
+
+    def configural(self) -> pd.DataFrame:
+        """Eye-to-nose distance: its weights as a fifth dimension, and its cost in place of two."""
+        rows = []
+        for group, fits in self.fits.items():
+            if CONFIGURAL_ADDED in fits:
+                weights = {
+                    f"weight_in_{task}": fits[CONFIGURAL_ADDED].named(i)["w"][-1]
+                    for i, task in enumerate(TASKS)
+                }
+                cost = (
+                    fits[CONFIGURAL_INSTEAD].neg_log_likelihood - fits[CONTEXT].neg_log_likelihood
+                )
+                rows.append({"group": group, **weights, "cost_as_replacement": cost[0]})
+        return pd.DataFrame(rows)
+
+    @cached_property
     def parameter_table(self) -> pd.DataFrame:
         """As the paper lays it out, with a row for each task."""
         rows = []
         for data, model, fits in self._each_fit():
-            for condition in task_fits(fits):
-                labels = fits.data.conditions[condition.condition].labels
-                rows.append({"group": data, "model": model, **labels, **condition.row()})
+            for fit in task_fits(fits):
+                labels = fits.data.conditions[fit.condition].labels
+                rows.append({"group": data, "model": model, **labels, **fit.row()})
         table = pd.DataFrame(rows)
         weights = [name for name in table.columns if name.startswith("w")]
         rest = list(table.columns.drop(weights))
@@ -152,4 +184,4 @@ class RecognitionResults:
     def differences(self) -> list[tuple[pd.DataFrame, list[dict[str, Any]]]]:
         """For each frequent condition and task: the stimuli's scores, and the tests on them."""
         cases = [(*pair, task, self.critical(*pair, task)) for pair in self.pairs for task in TASKS]
-        return [(frequency.differences(*own), frequency.difference_tests(*own)) for own in cases]
+        return [(frequency.differences(*case), frequency.difference_tests(*case)) for case in cases]

@@ -5,11 +5,10 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 
 from percat.analysis.arrays import Array
-from percat.analysis.data.cohort import Cohort
 from percat.analysis.data.counts import Condition, Counts, Tally
+from percat.analysis.data.inclusion import Cohort
 from percat.analysis.data.structure import (
     CLASSIFICATION,
     RECOGNITION,
@@ -18,6 +17,8 @@ from percat.analysis.data.structure import (
     Space,
     structure_of,
 )
+from percat.analysis.data.tallying import count_trials
+from percat.analysis.data.trials import Trials
 from percat.errors import PercatError
 from percat.study import StimulusSet
 
@@ -41,7 +42,7 @@ class Sample:
     people_counts: Mapping[str, Array] = field(default_factory=dict)
 
     def with_people(self, counts: Mapping[str, Array]) -> "Sample":
-        totals = {task: own.sum(axis=0) for task, own in counts.items()}
+        totals = {task: by_person.sum(axis=0) for task, by_person in counts.items()}
         return replace(self, counts=totals, people_counts=counts)
 
     @cached_property
@@ -61,8 +62,8 @@ class Sample:
 
     def in_space(self, coordinates: Mapping[str, Array]) -> "Sample":
         """With other dimensions for the models."""
-        own = {name: column.tolist() for name, column in coordinates.items()}
-        return replace(self, stimuli=self.stimuli.in_space(own))
+        values = {name: column.tolist() for name, column in coordinates.items()}
+        return replace(self, stimuli=self.stimuli.in_space(values))
 
 
 def dataset(samples: Sequence[Sample], tasks: Sequence[str] = TASKS) -> Counts:
@@ -77,48 +78,44 @@ def dataset(samples: Sequence[Sample], tasks: Sequence[str] = TASKS) -> Counts:
     return Counts(space, [" and ".join(sample.name for sample in samples)], conditions)
 
 
-def samples_of(cohort: Cohort, learners: Collection[str]) -> list[Sample]:
+def samples_of(cohort: Cohort, trials: Trials, learners: Collection[str]) -> list[Sample]:
     """For each condition: everyone, and the learners."""
-    if (
-        len(cohort.design.parts) > 1
-        or len(categories := tuple(cohort.design.parts[0].categories)) != 2
-    ):
+    parts = cohort.design.parts
+    if len(parts) > 1 or len(categories := tuple(parts[0].categories)) != 2:
         raise PercatError("The 1991 model is for one set of stimuli in two categories.")
-    trials = cohort.trials
-    samples = []
-    for condition, own in trials[trials["phase"] == "transfer"].groupby("condition", sort=False):
-        sets = [
-            next(iter(cohort.sessions[n].record.stimuli.values()))
-            for n in own["participant"].unique()
-        ]
-        if any(other != sets[0] for other in sets) or not (sets[0].space and sets[0].exemplars):
+    transfer = trials.table[trials.scored & (trials.table["phase"] == "transfer")]
+    if (transfer["recognition"] == "").all():
+        raise PercatError("There are no transfer trials with both answers.")
+    counts = count_trials(trials, by=["condition"], tasks=TASKS)
+    members = dict(zip(counts.labels["condition"], counts.members, strict=True))
+    names, samples = counts.people.groups, []
+    for condition in transfer["condition"].unique():
+        everyone = members[condition]
+        stimuli, *others = (
+            cohort.included[names[i]].record.stimuli[parts[0].name] for i in everyone
+        )
+        if any(other != stimuli for other in others) or not (stimuli.space and stimuli.exemplars):
             raise PercatError(
                 "It needs everyone in a condition to have had the same stimuli, with coordinates."
             )
-        names = [item.name for item in sets[0].items]
-        for people, rows in ((EVERYONE, own), (LEARNERS, own[own["participant"].isin(learners)])):
-            counts = {
-                CLASSIFICATION: _counts(rows, "response", names, categories),
-                RECOGNITION: _counts(rows, "recognition", names, ("old", "new")),
+        for who, name, people in (
+            (EVERYONE, condition, everyone),
+            (LEARNERS, f"{condition} learners", [i for i in everyone if names[i] in learners]),
+        ):
+            by_task = {
+                task.task: _by_item(task, people, stimuli) for task in counts.people.conditions
             }
-            if all(array.any() for array in counts.values()):
-                name = str(condition) if people == EVERYONE else f"{condition} learners"
-                samples.append(
-                    Sample(name, str(condition), people, sets[0], categories, {}).with_people(
-                        counts
-                    )
-                )
-    if not samples:
-        raise PercatError("There are no transfer trials with both answers.")
+            if all(array.any() for array in by_task.values()):
+                sample = Sample(name, condition, who, stimuli, categories, {})
+                samples.append(sample.with_people(by_task))
     return samples
 
 
-def _counts(rows: pd.DataFrame, column: str, names: list[str], answers: Sequence[str]) -> Array:
-    person, people = rows["participant"].factorize()
-    stimulus, answer = (
-        pd.Index(own).get_indexer(pd.Index(rows[key]))
-        for own, key in ((names, "stimulus"), (list(answers), column))
-    )
-    counts, given = np.zeros((len(people), len(names), 2)), answer >= 0
-    np.add.at(counts, (person[given], stimulus[given], answer[given]), 1)
+def _by_item(task: Condition, people: Sequence[int], stimuli: StimulusSet) -> Array:
+    """(people, stimuli, 2), with a row for every stimulus whether or not it was answered."""
+    place = {item.name: i for i, item in enumerate(stimuli.items)}
+    counts = np.zeros((len(people), len(place), 2))
+    for row, person in enumerate(people):
+        for structure, answers in task.tallies[person]:
+            counts[row, [place[name] for name in structure.names]] += answers
     return counts

@@ -63,13 +63,13 @@ class _Space:
     ) -> Array:
         """P(high) in this structure less that in 1:2, at each transfer item."""
         found = []
-        for own in (part, BASE):
+        for compared in (part, BASE):
             sets = (
-                [number for name, number in self.relative if name == own]
+                [number for name, number in self.relative if name == compared]
                 if relative
                 else range(1, 8)
             )
-            found.append(p_high(self.structures[own], model, values)[np.isin(self.sets, sets)])
+            found.append(p_high(self.structures[compared], model, values)[np.isin(self.sets, sets)])
         return found[0] - found[1]
 
     def variability(self, part: str) -> float:

@@ -33,7 +33,7 @@ def stratified_test(responses: Sequence[Array], strata: Sequence[Index]) -> Defl
 def pooled_test(responses: Sequence[Array]) -> DeflatedTest:
     """Pearson's χ² on the 2 × 2 table, as in Stewart and Chater (2002), deflated likewise."""
     n, ones, autocorrelation = _tally(
-        responses, [np.zeros(len(own), dtype=np.intp) for own in responses]
+        responses, [np.zeros(len(in_condition), dtype=np.intp) for in_condition in responses]
     )
     rate = ones.sum() / n.sum()
     variance = n.prod() * rate * (1 - rate) / n.sum()
@@ -42,8 +42,10 @@ def pooled_test(responses: Sequence[Array]) -> DeflatedTest:
 
 def _tally(responses: Sequence[Array], strata: Sequence[Index]) -> tuple[Array, Array, float]:
     """Trials and 1s by (condition, stratum), and the lag-1 autocorrelation about their means."""
-    size = max(int(own.max(initial=0)) for own in strata) + 1
-    n = np.array([np.bincount(own, minlength=size) for own in strata], dtype=float)
+    size = max(int(in_condition.max(initial=0)) for in_condition in strata) + 1
+    n = np.array(
+        [np.bincount(in_condition, minlength=size) for in_condition in strata], dtype=float
+    )
     ones = np.array(
         [np.bincount(s, y, size) for s, y in zip(strata, responses, strict=True)], float
     )

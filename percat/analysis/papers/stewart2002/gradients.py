@@ -16,8 +16,8 @@ LEVEL = 0.05
 
 
 def _points(stimuli: StimulusSet, category: str) -> np.ndarray:
-    own = [item for item in stimuli.exemplars if item.category == category]
-    return np.array([[item.values[name] for name in stimuli.space.values()] for item in own])
+    members = [item for item in stimuli.exemplars if item.category == category]
+    return np.array([[item.values[name] for name in stimuli.space.values()] for item in members])
 
 
 def spreads(stimuli: StimulusSet) -> dict[str, float]:
@@ -55,10 +55,10 @@ class PartPair:
 
     @classmethod
     def of(cls, stimuli: Mapping[str, StimulusSet]) -> "PartPair":
-        radii = {part: spreads(own) for part, own in stimuli.items()}
+        radii = {part: spreads(in_part) for part, in_part in stimuli.items()}
         if (
             len(radii) != 2
-            or len({tuple(own) for own in radii.values()}) != 1
+            or len({tuple(in_part) for in_part in radii.values()}) != 1
             or len(next(iter(radii.values()))) != 2
         ):
             raise PercatError(
@@ -72,24 +72,26 @@ class PartPair:
         step = np.abs(np.diff(list(here.values()))).mean()
         matches = [(a, b) for a in here for b in there if abs(here[a] - there[b]) < step / 4]
         relative = {
-            (part, own): n
+            (part, number): n
             for n, pair in enumerate(matches, 1)
-            for part, own in zip((first, second), pair, strict=True)
+            for part, number in zip((first, second), pair, strict=True)
         }
         return cls((first, second), low, high, relative)
 
     @property
     def shifted(self) -> bool:
         """Whether relative position differs from absolute position."""
-        return any(own != number for (_, own), number in self.relative.items())
+        return any(absolute != relative for (_, absolute), relative in self.relative.items())
 
     def transfer(self, trials: pd.DataFrame) -> pd.DataFrame:
         """Answered transfer trials, with `high` and both kinds of position."""
-        own = trials[(trials["phase"] == "transfer") & (trials["response"] != "")]
-        relative = [self.relative.get(key) for key in zip(own["part"], own["set"], strict=True)]
-        return own.assign(
-            high=(own["response"] == self.high) * 1.0,
-            absolute=own["set"],
+        answered = trials[(trials["phase"] == "transfer") & (trials["response"] != "")]
+        relative = [
+            self.relative.get(key) for key in zip(answered["part"], answered["set"], strict=True)
+        ]
+        return answered.assign(
+            high=(answered["response"] == self.high) * 1.0,
+            absolute=answered["set"],
             relative=np.array(relative, dtype=float),
         )
 
@@ -97,14 +99,14 @@ class PartPair:
 def individual_tests(transfer: pd.DataFrame, parts: tuple[str, str]) -> pd.DataFrame:
     """For each person: did their share of high responses change from one part to the other?"""
     rows = []
-    for name, own in transfer.dropna(subset="relative").groupby("participant", sort=False):
-        in_part = [own["part"].to_numpy() == part for part in parts]
+    for name, trials in transfer.dropna(subset="relative").groupby("participant", sort=False):
+        in_part = [trials["part"].to_numpy() == part for part in parts]
         if not all(mask.any() for mask in in_part):
             continue
-        responses = [own["high"].to_numpy()[mask] for mask in in_part]
+        responses = [trials["high"].to_numpy()[mask] for mask in in_part]
         pooled = pooled_test(responses)
         stratified = stratified_test(
-            responses, [own["relative"].to_numpy(np.intp)[mask] for mask in in_part]
+            responses, [trials["relative"].to_numpy(np.intp)[mask] for mask in in_part]
         )
         rows.append(
             {"participant": name, "change": responses[1].mean() - responses[0].mean()}

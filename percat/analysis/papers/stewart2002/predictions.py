@@ -37,10 +37,10 @@ def p_high(
 ) -> Array:
     n = structure.stimuli.shape[1]
     space = Space.of(["x", "y"][:n], CATEGORIES, [structure], periods)
-    own: dict[str, float | str] = dict(values)
+    settings: dict[str, float | str] = dict(values)
     if "c" in values:
-        own |= {"w": "equal", "c": values["c"] * n ** (1 / values.get("r", 2))}
-    layout = Layout(MODELS[model], Counts(space, [], [Condition([])]), Settings(own))
+        settings |= {"w": "equal", "c": values["c"] * n ** (1 / values.get("r", 2))}
+    layout = Layout(MODELS[model], Counts(space, [], [Condition([])]), Settings(settings))
     return np.asarray(predict(layout, layout.base[None], structure)[0, :, 1])
 
 

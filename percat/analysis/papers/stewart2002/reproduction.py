@@ -71,8 +71,8 @@ def _add_figures(report: Report) -> None:
         (EXPANDED, "absolute"): "EF",
     }.items():
         for letter, name in zip(letters, ("normal-grt", "gcm-gaussian"), strict=True):
-            for own in (BASE, part):
-                structure = structure_of(shape_sets()[own], CATEGORIES)
+            for compared in (BASE, part):
+                structure = structure_of(shape_sets()[compared], CATEGORIES)
                 # The low category's nearest exemplar is its furthest along the diagonal.
                 origin = structure.exemplars[structure.categories == 0].mean(axis=1).max() * (
                     position == "relative"
@@ -81,7 +81,12 @@ def _add_figures(report: Report) -> None:
                 panel = f"{letter}: {name}, {position} position"
                 curves.append(
                     pd.DataFrame(
-                        {"panel": panel, "structure": own, "position": sizes - origin, "p_high": p}
+                        {
+                            "panel": panel,
+                            "structure": compared,
+                            "position": sizes - origin,
+                            "p_high": p,
+                        }
                     )
                 )
     report.keep("figure5", table := pd.concat(curves))

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from percat.analysis.data.structure import CategoryStructure
+from percat.analysis.data.request import Request
+from percat.analysis.data.responses import category_indexes
+from percat.analysis.data.trials import NONE, StimulusList
 from percat.errors import PercatError, listed
 from percat.tables import Source, Table, match_key, read_table
 from percat.tables.table import MISSING, header_key
@@ -37,7 +39,8 @@ def numeric_columns(table: Table, besides: Sequence[str]) -> list[str]:
         if key not in skipped:
             cells = (str(cell).strip() for cell in column.cells[column.codes[:200]].tolist())
             numeric = [cell.lstrip("+-−.,")[:1].isdigit() for cell in cells if cell not in MISSING]
-            found += [column.header] * (sum(numeric) > len(numeric) / 2)
+            if sum(numeric) > len(numeric) / 2:
+                found.append(column.header)
     return found
 
 
@@ -54,18 +57,41 @@ def rows_by_name(table: Table, header: str) -> dict[str, int]:
     return loose | rows if len(loose) == len(rows) else rows
 
 
+def row_named(rows: Mapping[str, int], name: str) -> int:
+    """From `rows_by_name`, or NONE."""
+    return rows.get(name, rows.get(match_key(name), NONE))
+
+
 @dataclass(frozen=True)
-class Stimuli:
-    """`keys` are columns, such as a condition, by which the table holds several sets."""
+class StimulusTable:
+    """`keys` are columns, such as a condition, by which the table holds several lists."""
 
     table: Table
     header: str
-    dimensions: Sequence[str]
+    dimensions: tuple[str, ...]
     keys: Sequence[str]
 
-    def structure(
+    @classmethod
+    def read(cls, source: Source, request: Request, identity: Sequence[str]) -> "StimulusTable":
+        """`identity` names the columns of the trials that may pick a list."""
+        table, header = read_stimuli(source, request.columns)
+        keys = [name for name in identity if name in table]
+        if len(table.labels(header).names) < len(table):
+            filtered = (row_filter.column for row_filter in request.where)
+            keys += [name for name in filtered if name in table and name not in _NOT_DIMENSIONS]
+        keys = list(dict.fromkeys(keys))
+        dimensions = request.dims or numeric_columns(table, [header, *keys])
+        return cls(table, header, tuple(dimensions), keys)
+
+    def category_names(self) -> list[str]:
+        if "category" not in self.table:
+            return []
+        return list(filter(None, self.table.labels("category").names))
+
+    def stimulus_list(
         self, levels: Sequence[str], categories: Sequence[str]
-    ) -> tuple[CategoryStructure, dict[str, int]]:
+    ) -> tuple[StimulusList, dict[str, int]]:
+        """The stimuli at these levels of the keys, and each one's place by its name."""
         table = self.table
         for key, level in zip(self.keys, levels, strict=True):
             table = table.where(key, [level])
@@ -73,23 +99,24 @@ class Stimuli:
             raise PercatError(
                 f"{table.source} has no stimuli for {listed(levels) or 'these trials'}. Add them."
             )
-        points = np.array([table.filled_numbers(name) for name in self.dimensions]).reshape(
-            -1, len(table)
-        )
-        own = np.full(len(table), -1)
+        columns = [table.filled_numbers(name) for name in self.dimensions]
+        coordinates = np.array(columns).reshape(-1, len(table)).T.copy()
+        studied, frequencies = np.full(len(table), NONE), np.ones(len(table))
         if "category" in table:
-            index = {match_key(name): i for i, name in enumerate(categories)} | {"": -1}
-            written = table.labels("category").each()
-            for row, name in enumerate(written):
-                if match_key(name) not in index:
-                    table.refuse(row, "category", f"{name} is not one of {listed(categories)}.")
-                own[row] = index[match_key(name)]
-        frequencies = None
+            written = table.labels("category")
+            studied = category_indexes(written, categories)
+            if (unknown := written.filled() & (studied == NONE)).any():
+                name = written.each()[unknown.argmax()]
+                problem = f"{name} is not one of {listed(categories)}."
+                table.refuse(unknown.argmax(), "category", problem)
         if "frequency" in table:
             frequencies = np.nan_to_num(table.numbers("frequency"), nan=1)
             if (frequencies < 0).any():
                 table.refuse(frequencies.argmin(), "frequency", "it is negative. Use 0 or more.")
+            held_back = frequencies == 0
+            studied[held_back], frequencies[held_back] = NONE, 1
         names = table.labels(self.header, blanks=[""]).each()
-        return CategoryStructure.of(points.T.copy(), own, frequencies, names), rows_by_name(
-            table, self.header
+        stimuli = StimulusList(
+            self.dimensions, tuple(categories), coordinates, frequencies, studied, names
         )
+        return stimuli, rows_by_name(table, self.header)

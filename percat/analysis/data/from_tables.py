@@ -1,0 +1,260 @@
+"""Trials from anyone's tables of trials, counts or ratings."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from percat.analysis.arrays import Index, Mask
+from percat.analysis.data.inclusion import KINDS, OTHER_KIND
+from percat.analysis.data.request import Request, Scoring, rows_passing
+from percat.analysis.data.responses import (
+    category_indexes,
+    keep_answered,
+    names_in,
+    read_responses,
+    settle_categories,
+)
+from percat.analysis.data.sources import read_columns
+from percat.analysis.data.stimulus_table import StimulusTable, row_named
+from percat.analysis.data.teaching import told_categories
+from percat.analysis.data.trials import NONE, PARTICIPANT, StimulusList, Trials, categorical
+from percat.errors import PercatError, listed
+from percat.tables import Labels, Source, Table, label, match_key
+
+MAX_DIMENSIONS = 30
+# percat's own columns are known by this one, even without their session's JSON.
+OURS = "session_kind"
+_CONTEXT = (PARTICIPANT, "session", "part", "phase", "block")
+_ROLES = (*_CONTEXT, "trial", "stimulus", "category", "feedback", "count", "rt", "rt_ms", OURS)
+_PAIR = ("item1", "item2")
+
+
+class _Shown(NamedTuple):
+    """What each row showed. `stimulus_of_trial` is NONE where that is not known."""
+
+    stimulus_lists: list[StimulusList]
+    list_of_trial: Index
+    stimulus_of_trial: Index
+
+
+def table_trials(
+    sources: "Sequence[Source]", request: Request, periods: Mapping[str, float] | None = None
+) -> Trials:
+    """Trials on which a category was chosen."""
+    showing = request.dims if request.stimuli is None else ["stimulus"]
+    needed = ["response", *request.grouping, *showing, *request.filtered]
+    table = read_columns(sources, needed, _ROLES, request.columns)
+    table, scoring, mark = _selected(table, request, ("transfer", "training"), "response")
+    ours = _are_ours(table)
+    parts = "part" if "part" in table and (ours or "part" in request.columns) else None
+    identity = list(dict.fromkeys([PARTICIPANT, *request.grouping, *filter(None, [parts])]))
+    listing = None
+    if request.stimuli is not None:
+        listing = StimulusTable.read(request.stimuli, request, identity)
+    if (n_dimensions := len(listing.dimensions if listing else request.dims)) > MAX_DIMENSIONS:
+        raise PercatError(
+            f"There are {n_dimensions} dimensions. Choose up to {MAX_DIMENSIONS} with --dims."
+        )
+
+    responses = read_responses(table, request.responses)
+    if declared := listing.category_names() if listing else []:
+        # The table of stimuli says what was taught, so the trials need not.
+        told = Labels([""], np.zeros(len(table), np.intp))
+    else:
+        told = told_categories(table, responses, request, ours=ours)
+        declared = _categories_of_task(table, responses, told, scoring.rows)
+    declared = [label(name) for name in request.categories] or declared
+    categories = settle_categories(table, names_in(responses, scoring.rows), declared)
+    chosen = keep_answered(table, responses, categories, scoring)
+    scored, taught = scoring.rows, category_indexes(told, categories)
+    if (unknown := scored & told.filled() & (taught == NONE)).any():
+        column = "category" if "category" in table else "feedback"
+        table.refuse(unknown.argmax(), column, f"it is not one of {listed(categories)}.")
+
+    columns: dict[str, Any] = {name: _names(table, name, scored) for name in identity}
+    for name in (*_CONTEXT, "stimulus", "category"):
+        if name in table and name not in columns:
+            columns[name] = categorical(table.labels(name))
+    columns["response"] = categorical(Labels(["", *categories], chosen + 1))
+    if "feedback" in table or request.taught:
+        columns["feedback"] = categorical(Labels(["", *categories], taught + 1))
+    columns |= _measures(table, request, scored)
+    if listing:
+        shown = _looked_up(table, listing, categories, scored)
+    else:
+        coordinates = {n: table.filled_numbers(n, must_parse=scored) for n in request.dims}
+        columns |= {name: x for name, x in coordinates.items() if name not in columns}
+        shown = _from_coordinates(coordinates, len(table), categories)
+
+    # A row that is not scored is kept for what it taught, if it is whole.
+    kept = scored | ((taught != NONE) & (shown.stimulus_of_trial != NONE))
+    if "count" in columns:
+        kept &= columns["count"] >= 0
+    trials = Trials(
+        pd.DataFrame(columns, copy=False),
+        scored,
+        [replace(stimuli, periods=periods or {}) for stimuli in shown.stimulus_lists],
+        shown.list_of_trial,
+        shown.stimulus_of_trial,
+        taught,
+        parts,
+        dict(scoring.left_out),
+        mark,
+    )
+    return _in_order(trials, kept)
+
+
+def rating_trials(sources: "Sequence[Source]", request: Request) -> Trials:
+    """Trials on which the similarity of a pair was rated."""
+    needed = [*_PAIR, "similarity", *request.filtered]
+    table = read_columns(sources, needed, [PARTICIPANT, "phase", "session", OURS], request.columns)
+    table, scoring, mark = _selected(table, request, ["rating"], "similarity")
+    similarity = table.numbers("similarity", must_parse=scoring.rows)
+    scoring.keep(np.isfinite(similarity), "no rating")
+    names = {name: _names(table, name, scoring.rows) for name in (PARTICIPANT, *_PAIR)}
+    rated = pd.DataFrame(names | {"similarity": similarity})[scoring.rows].reset_index(drop=True)
+    nothing = np.full(len(rated), NONE)
+    return Trials(
+        rated,
+        scored=np.ones(len(rated), dtype=bool),
+        stimulus_lists=[StimulusList((), (), np.empty((0, 0)), np.empty(0), nothing[:0])],
+        list_of_trial=np.zeros(len(rated), np.intp),
+        stimulus_of_trial=nothing,
+        taught=nothing,
+        left_out=dict(scoring.left_out),
+        mark=mark,
+    )
+
+
+def _are_ours(table: Table) -> bool:
+    return OURS in table and "phase" in table and bool(table.labels(OURS).filled().all())
+
+
+def _selected(
+    table: Table, request: Request, phases: Sequence[str], answer: str
+) -> tuple[Table, Scoring, str]:
+    """The rows of one kind of session, those of them to score, and the kind unless it is real."""
+    kind, n_read = "real", len(table)
+    if OURS in table:
+        names, codes = table.labels(OURS)
+        kinds = np.array([name if name in KINDS else "real" for name in names])
+        kind = min(kinds.tolist(), key=KINDS.index)
+        table = table.take((kinds == kind)[codes])
+    scoring = Scoring(len(table))
+    if len(table) < n_read:
+        scoring.left_out[OTHER_KIND] = n_read - len(table)
+    scoring.keep(rows_passing(table, request.where), "not selected by --where")
+    if not scoring.rows.any():
+        raise PercatError(
+            f"There are no rows to analyse in {table.source}. No row matches --where. Check its "
+            "spelling."
+        )
+    if _are_ours(table) and not request.picks_phases:
+        scoring.keep_first_phase(table.labels("phase"), table.labels(answer).filled(), phases)
+    return table, scoring, "" if kind == "real" else kind
+
+
+def _categories_of_task(table: Table, responses: Labels, told: Labels, selected: Mask) -> list[str]:
+    """The categories that the rows name, but for those of some other task, such as a practice."""
+    named = set(told.names)
+    if "category" in table:
+        named |= set(names_in(table.labels("category"), selected))
+    every = Labels.of(list(named - {""})).names
+    unselected = set(names_in(told, ~selected)) - set(names_in(told, selected))
+    answers = {match_key(name) for name in names_in(responses, selected)}
+    met = [name for name in every if name not in unselected or match_key(name) in answers]
+    return met if len(met) >= 2 else every
+
+
+def _names(table: Table, column: str, needed: Mask) -> pd.Categorical:
+    """Labels that the `needed` rows must have. Initials such as NA are names like any other."""
+    labels = table.labels(column, blanks=[""])
+    if "" in labels.names and (blank := needed & ~labels.filled()).any():
+        remedy = "Fill it in, or leave the row out with --where."
+        table.refuse(blank.argmax(), column, f"the cell is empty. {remedy}")
+    return categorical(labels)
+
+
+def _measures(table: Table, request: Request, scored: Mask) -> dict[str, np.ndarray]:
+    measures = {}
+    for name in ("trial", "rt", "rt_ms"):
+        if name in table:
+            # Only a column that the user named has to hold numbers.
+            measures[name] = table.numbers(name, must_parse=scored & (name in request.columns))
+    if "count" in table:
+        measures["count"] = table.filled_numbers("count", must_parse=scored)
+        if (negative := scored & (measures["count"] < 0)).any():
+            table.refuse(negative.argmax(), "count", "the count is negative. Use 0 or more.")
+    return measures
+
+
+def _looked_up(
+    table: Table, listing: StimulusTable, categories: Sequence[str], scored: Mask
+) -> _Shown:
+    names, name_of_trial = table.labels("stimulus", blanks=[""])
+    keys = [table.labels(key, blanks=[""]) for key in listing.keys]
+    levels_of_trial = np.zeros(len(table), np.intp)
+    for key in keys:
+        levels_of_trial = pd.factorize(levels_of_trial * len(key.names) + key.codes)[0]
+    shown = _Shown([], np.zeros(len(table), np.intp), np.full(len(table), NONE))
+    order = np.argsort(levels_of_trial, kind="stable")
+    for rows in np.split(order, np.cumsum(np.bincount(levels_of_trial))[:-1]):
+        if scored[rows].any():
+            levels = [key.names[key.codes[rows[0]]] for key in keys]
+            stimuli, places = listing.stimulus_list(levels, categories)
+            place_of_name = np.array([row_named(places, name) for name in names])
+            shown.stimulus_of_trial[rows] = place_of_name[name_of_trial[rows]]
+            shown.list_of_trial[rows] = len(shown.stimulus_lists)
+            shown.stimulus_lists.append(stimuli)
+    if (unknown := scored & (shown.stimulus_of_trial == NONE)).any():
+        problem = f"{names[name_of_trial[unknown.argmax()]]!r} is not in {listing.table.source}"
+        table.refuse(unknown.argmax(), "stimulus", f"{problem}. Add it, or correct the cell.")
+    return shown
+
+
+def _from_coordinates(
+    coordinates: Mapping[str, np.ndarray], n_rows: int, categories: Sequence[str]
+) -> _Shown:
+    """Rows with the same coordinates show the same stimulus."""
+    stimulus, n_stimuli = np.zeros(n_rows, np.intp), 1
+    for column in coordinates.values():
+        if n_stimuli == n_rows:
+            break
+        # Adding 0 makes -0.0 into 0.0.
+        codes, values = pd.factorize(column + 0.0, use_na_sentinel=False)
+        if n_stimuli > 1:
+            codes, values = pd.factorize(stimulus * len(values) + codes)
+        stimulus, n_stimuli = codes, len(values)
+    points = np.zeros((n_stimuli, len(coordinates)))
+    unplaced = np.zeros(n_rows, dtype=bool)
+    for dimension, column in enumerate(coordinates.values()):
+        points[stimulus, dimension] = np.nan_to_num(column)
+        unplaced |= np.isnan(column)
+    stimuli = StimulusList(
+        tuple(coordinates), tuple(categories), points, np.ones(n_stimuli), np.full(n_stimuli, NONE)
+    )
+    return _Shown([stimuli], np.zeros(n_rows, np.intp), np.where(unplaced, NONE, stimulus))
+
+
+def _in_order(trials: Trials, kept: Mask) -> Trials:
+    """The kept rows, in the file's order unless `trial` numbers each person's once each."""
+    rows = np.flatnonzero(kept)
+    if "trial" in trials.table:
+        person = trials.labels(PARTICIPANT).codes[rows]
+        number = trials.table["trial"].to_numpy(float)[rows]
+        order = np.lexsort((number, person))
+        if ((np.diff(person[order]) > 0) | (np.diff(number[order]) > 0)).all():
+            rows = rows[order]
+    if np.array_equal(rows, np.arange(len(kept))):
+        return trials
+    return replace(
+        trials,
+        table=trials.table.take(rows).reset_index(drop=True),
+        scored=trials.scored[rows],
+        list_of_trial=trials.list_of_trial[rows],
+        stimulus_of_trial=trials.stimulus_of_trial[rows],
+        taught=trials.taught[rows],
+    )

@@ -1,0 +1,173 @@
+"""Who is analysed, and with whom. Every command takes this from here."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import pandas as pd
+
+from percat.analysis.data.session_files import ERASED, SessionFiles
+from percat.errors import PercatError, suggest
+from percat.records import SessionRecord, design_versions
+from percat.study import Design
+
+# Where there are several kinds of session, the first of these is the one that counts.
+KINDS = ("real", "pilot", "simulated")
+OTHER_KIND = "pilot or simulated, beside other data"
+
+
+class LeftOut(NamedTuple):
+    """`cause` is a word or two to count by, and `note` is the experimenter's reason."""
+
+    session: SessionFiles
+    cause: str
+    note: str = ""
+
+    @property
+    def kept(self) -> bool:
+        """Whether its trials may be shared. An old copy may still hold an erased person's."""
+        return self.session.record.status not in ERASED and self.session.csv.exists()
+
+    @property
+    def reason(self) -> str:
+        return f"{self.cause}: {self.note}" if self.note else self.cause
+
+
+@dataclass(frozen=True)
+class Cohort:
+    """The sessions of one study, design and kind.
+
+    Attributes
+    ----------
+    included
+        By a name that is unique to each, since two computers may each have had a P1.
+    other_kinds
+        The study's pilot and simulated sessions, if these are real.
+    """
+
+    name: str
+    version: str
+    sessions: Sequence[SessionFiles]
+    other_kinds: Sequence[SessionFiles] = ()
+
+    @cached_property
+    def left_out(self) -> list[LeftOut]:
+        return [found for found in map(_why_left_out, self.sessions) if found]
+
+    @cached_property
+    def included(self) -> Mapping[str, SessionFiles]:
+        out = {left_out.session for left_out in self.left_out}
+        sessions = [session for session in self.sessions if session not in out]
+        uses = Counter(session.record.participant for session in sessions)
+        named = {}
+        for session in sessions:
+            name = session.record.participant
+            named[f"{name} ({session.record.session})" if uses[name] > 1 else name] = session
+        return named
+
+    @cached_property
+    def record(self) -> SessionRecord:
+        """The newest, since settings for the analysis may have changed along the way."""
+        return max((session.record for session in self.sessions), key=lambda r: r.started_at)
+
+    @property
+    def design(self) -> Design:
+        return self.record.design
+
+    @property
+    def mark(self) -> str:
+        return "" if self.record.kind == "real" else self.record.kind
+
+    @cached_property
+    def people(self) -> pd.DataFrame:
+        """A row for each included participant, in the order of the factors' levels."""
+
+        def place(name: str) -> list[int]:
+            record = self.included[name].record
+            return [levels.index(record.cell[f]) for f, levels in record.design.factors.items()]
+
+        return pd.DataFrame(
+            {
+                "participant": name,
+                **self.included[name].record.cell,
+                "condition": self.included[name].condition,
+            }
+            for name in sorted(self.included, key=place)
+        )
+
+    def with_trials(self) -> dict[str, SessionFiles]:
+        """For sharing: the unfinished and excluded too, by their sessions' random names."""
+        sessions = [*self.included.values(), *(out.session for out in self.left_out if out.kept)]
+        return {s.record.session: s for s in sorted(sessions, key=lambda s: s.record.session)}
+
+    def rows_left_out(self) -> Counter[str]:
+        rows: Counter[str] = Counter()
+        for session, cause, _ in self.left_out:
+            rows[_ROWS_LEFT_OUT.get(cause, cause)] += session.n_rows
+        rows[OTHER_KIND] += sum(session.n_rows for session in self.other_kinds)
+        return +rows
+
+
+_ROWS_LEFT_OUT = {"excluded": "excluded by the experimenter", "unfinished": "unfinished session"}
+POOLED = "pooled"
+
+
+def _why_left_out(session: SessionFiles) -> LeftOut | None:
+    record = session.record
+    if record.status in ERASED:
+        return LeftOut(session, record.status)
+    if record.excluded:
+        return LeftOut(session, "excluded", record.excluded)
+    if not session.csv.exists():
+        return LeftOut(session, "its CSV is missing")
+    return None if record.status == "complete" else LeftOut(session, "unfinished")
+
+
+def cohorts(
+    sessions: Sequence[SessionFiles], study: str | None = None, *, pool: bool = False
+) -> list[Cohort]:
+    """Studies and kinds of session never mix. Versions of a design do only if `pool` is set.
+
+    `study` picks a study's cohorts, or one cohort by its name.
+    """
+    found = []
+    for name in sorted({session.record.study for session in sessions}):
+        found += _of_study([s for s in sessions if s.record.study == name], pool=pool)
+    chosen = [cohort for cohort in found if study in (None, cohort.name, cohort.record.study)]
+    if not chosen:
+        names = [name for cohort in found for name in (cohort.record.study, cohort.name)]
+        raise PercatError(f"The data hold no sessions of {study}. {suggest(str(study), names)}")
+    return chosen
+
+
+def of_first_kind(found: Sequence[Cohort]) -> list[Cohort]:
+    """For a command that gives one result: the real cohorts, if there are any."""
+    kind = min((cohort.record.kind for cohort in found), key=KINDS.index)
+    return [cohort for cohort in found if cohort.record.kind == kind]
+
+
+def _of_study(sessions: Sequence[SessionFiles], *, pool: bool) -> list[Cohort]:
+    any_real = any(session.record.kind == "real" for session in sessions)
+    groups: dict[tuple[str, str], list[tuple[SessionFiles, str]]] = {}
+    set_aside = []
+    for session, version in zip(
+        sessions, design_versions([session.record for session in sessions]), strict=True
+    ):
+        if any_real and session.record.kind != "real":
+            set_aside.append(session)
+        else:
+            key = session.record.kind, "" if pool else version
+            groups.setdefault(key, []).append((session, version))
+    found = []
+    for (kind, version), members in groups.items():
+        words = [sessions[0].record.study]
+        if len({other for other, _ in groups}) > 1:
+            words.append(kind)
+        if len({other for _, other in groups}) > 1:
+            words.append(f"version-{version}")
+        versions = {version for _, version in members}
+        version = versions.pop() if len(versions) == 1 else POOLED
+        found.append(Cohort("_".join(words), version, [s for s, _ in members], set_aside))
+    return found

@@ -1,0 +1,120 @@
+"""The one way in: any mix of folders, files and DataFrames, as Trials."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from percat.analysis.data.coordinates import Coordinates
+from percat.analysis.data.from_sessions import has_values, session_trials
+from percat.analysis.data.from_tables import rating_trials, table_trials
+from percat.analysis.data.inclusion import Cohort, cohorts, of_first_kind
+from percat.analysis.data.request import Request, rows_passing
+from percat.analysis.data.session_files import is_session, read_sessions, session_paths
+from percat.analysis.data.sources import each_source
+from percat.analysis.data.stimulus_table import read_stimuli
+from percat.analysis.data.trials import Trials
+from percat.errors import PercatError, listed
+from percat.tables import Source, read_table
+
+
+def read_choices(data: "Source | Sequence[Source]", request: Request) -> Trials:
+    """Trials to fit models of categorization to."""
+    cohort, others = _sessions_and_others(data, request)
+    if cohort is None:
+        return _nonempty(table_trials(others, request))
+    if not others and not _reinterprets(request, cohort):
+        if request.stimuli is not None:
+            cohort = Coordinates.read(request.stimuli, request.dims).applied_to(cohort)
+            request = replace(request, dims=())
+        return _nonempty(session_trials(cohort, request))
+    # The sessions still settle who is included. After that they are a table like any other.
+    named = [*request.grouping, *request.filtered, *request.dims, *request.columns.values()]
+    everything = session_trials(cohort, Request(more_columns=named))
+    stimuli = next(iter(cohort.record.stimuli.values()))
+    if not request.dims and request.stimuli is None:
+        request = replace(request, dims=list(stimuli.space.values()))
+    periods = {stimuli.space[name]: period for name, period in stimuli.periods.items()}
+    return _nonempty(_counting(table_trials([everything.table, *others], request, periods), cohort))
+
+
+def read_ratings(data: "Source | Sequence[Source]", request: Request) -> Trials:
+    """Trials to scale."""
+    cohort, others = _sessions_and_others(data, request)
+    if cohort is None:
+        return _nonempty(rating_trials(others, request))
+    if not others and not request.columns:
+        return _nonempty(session_trials(cohort, request, phases=["rating"]))
+    named = [*request.filtered, *request.columns.values()]
+    everything = session_trials(cohort, Request(more_columns=named))
+    return _nonempty(_counting(rating_trials([everything.table, *others], request), cohort))
+
+
+def _counting(trials: Trials, cohort: Cohort) -> Trials:
+    return replace(trials, left_out=dict(cohort.rows_left_out() + Counter(trials.left_out)))
+
+
+def _nonempty(trials: Trials) -> Trials:
+    if not trials.scored.any():
+        reasons = listed(f"{reason} ({n:,})" for reason, n in trials.left_out.items())
+        raise PercatError(f"No trial is left to analyse: {reasons}. Check the data and --where.")
+    return trials
+
+
+def _reinterprets(request: Request, cohort: Cohort) -> bool:
+    """Whether the options put the user's own account of the trials in place of the study's."""
+    if request.columns.keys() - {"rt"} or request.responses or request.categories or request.taught:
+        return True
+    if request.stimuli is not None:
+        table, header = read_stimuli(request.stimuli, {})
+        return "category" in table or len(table.labels(header).names) < len(table)
+    return not any(has_values(in_part, request.dims) for in_part in cohort.record.stimuli.values())
+
+
+def _sessions_and_others(
+    data: "Source | Sequence[Source]", request: Request
+) -> "tuple[Cohort | None, list[Source]]":
+    csvs: list[Path] = []
+    others: list[Source] = []
+    for source in each_source(data):
+        paths = []
+        if isinstance(source, Path):
+            paths = session_paths(source) if source.is_dir() else [source.with_suffix(".csv")]
+        if any(map(is_session, paths)):
+            csvs += paths
+        else:
+            others.append(source)
+    if not csvs:
+        if request.study or request.pool:
+            raise PercatError("--study and --pool are for percat's own sessions. Use --where.")
+        return None, others
+    return _one_cohort(
+        cohorts(read_sessions(csvs), request.study, pool=request.pool), request
+    ), others
+
+
+def _one_cohort(found: Sequence[Cohort], request: Request) -> Cohort:
+    """Different studies, or versions of one, are never taken together unless the user says so."""
+    if by_study := [wanted for wanted in request.where if wanted.column.casefold() == "study"]:
+        names = read_table([{"study": cohort.record.study} for cohort in found], anchors=[])
+        passing = rows_passing(names, by_study)
+        found = [cohort for cohort, passes in zip(found, passing, strict=True) if passes] or found
+    chosen = [cohort for cohort in of_first_kind(found) if cohort.included]
+    if not chosen:
+        causes = Counter(left.cause for cohort in of_first_kind(found) for left in cohort.left_out)
+        counted = listed(f"{cause} ({n})" for cause, n in causes.items())
+        raise PercatError(f"No session is complete and included yet: {counted}.")
+    studies = {cohort.record.study for cohort in chosen}
+    if len(chosen) > (len(studies) if "study" in request.grouping else 1):
+        remedy = "Pick one with --study NAME"
+        if len(studies) < len(chosen):
+            remedy += ", or add --pool if the change to the study file does not matter"
+        names_found = listed(cohort.name for cohort in chosen)
+        raise PercatError(f"The data hold different designs: {names_found}. {remedy}.")
+    kind = chosen[0].record.kind
+    everyone = (s for cohort in found for s in (*cohort.sessions, *cohort.other_kinds))
+    return replace(
+        chosen[0],
+        sessions=[session for cohort in chosen for session in cohort.sessions],
+        other_kinds=[s for s in dict.fromkeys(everyone) if s.record.kind != kind],
+    )

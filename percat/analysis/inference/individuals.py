@@ -1,0 +1,72 @@
+"""Models fitted to each participant of a study, since averaging favours the exemplar model."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from percat.analysis.data.counts import Counts
+from percat.analysis.data.tallying import count_trials
+from percat.analysis.data.trials import PARTICIPANT, Trials
+from percat.analysis.fitting import Settings
+from percat.analysis.inference.comparison import Candidate, Comparison
+from percat.analysis.inference.results import FitQuality, ModelResults, fit_quality, model_results
+from percat.analysis.models import MODELS
+
+USUAL = ("gcm", "normal-grt", "prototype", "mixture", "linear", "guessing")
+# With fewer trials than this a person, only models of one parameter are worth fitting.
+_FEW_TRIALS = 30
+
+
+@dataclass(frozen=True)
+class IndividualFits:
+    """`obstacles` says why each model that is missing does not apply."""
+
+    phase: str
+    trials_a_person: float
+    few_trials: bool
+    obstacles: Mapping[str, str]
+    results: ModelResults | None = None
+    quality: FitQuality | None = None
+
+
+def part_columns(trials: Trials, by: Sequence[str] = ()) -> list[str]:
+    """The column that gives a study's parts a condition each, if one fit has several."""
+    if trials.cohort is None or trials.parts is None or trials.parts in by:
+        return []
+    return [trials.parts] if trials.table[trials.parts][trials.scored].nunique() > 1 else []
+
+
+def apart_by_part(candidate: Candidate, data: Counts, columns: Sequence[str]) -> Candidate:
+    """A bound has no exemplars to carry it from one part's stimuli to another's."""
+    model, settings = candidate.model, candidate.settings
+    if not columns or not model.is_bound:
+        return candidate
+    by_part = {parameter.name: list(columns) for parameter in model.parameters(data.space)}
+    return replace(candidate, settings=replace(settings, vary={**by_part, **settings.vary}))
+
+
+def fit_individuals(trials: Trials, *, maps: str) -> IndividualFits:
+    parts = part_columns(trials)
+    counts = count_trials(trials, by=[PARTICIPANT], vary=parts)
+    data = counts.grouped
+    trials_a_person = trials.scored.sum() / len(data.groups)
+    few = trials_a_person < _FEW_TRIALS
+    structures = [t.structure for group in range(len(data.groups)) for t in data.tallies(group)]
+    usable, obstacles = [], {}
+    for name in USUAL[:3] if few and data.space.dimensions else USUAL:
+        model = MODELS[name]
+        if model.needs_coordinates and not data.space.dimensions:
+            obstacles[name] = "The stimuli have no coordinates. Set stimuli.dimensions."
+        elif obstacle := model.obstacle(data.space, structures):
+            obstacles[name] = obstacle
+        else:
+            has_bias = any(parameter.name == "bias" for parameter in model.parameters(data.space))
+            settings = Settings({"bias": "equal"} if few and has_bias else {})
+            usable.append(apart_by_part(Candidate(model, settings), data, parts))
+    phase = trials.table["phase"].iloc[int(trials.scored.argmax())]
+    found = IndividualFits(phase, trials_a_person, few, obstacles)
+    if not usable:
+        return found
+    comparison = Comparison(data, usable)
+    conditions = trials.table[[PARTICIPANT, "condition"]].drop_duplicates(PARTICIPANT)
+    results = model_results(comparison, counts.labels.merge(conditions, how="left"), rank=not few)
+    return replace(found, results=results, quality=fit_quality(comparison, results.fits, maps=maps))
