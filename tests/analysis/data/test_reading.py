@@ -165,7 +165,7 @@ def test_ambiguous_files_are_refused_with_the_place(tmp_path, text, message):
         ),
         ({"set": {}}, "gcm needs the stimuli's coordinates"),
         ({"dims": "x,y", "where": {"stimulus": "s99"}}, "No row matches"),
-        ({"dims": "x,y", "where": {"category!": "B"}, "categories": "A,B"}, "B has none"),
+        ({"dims": "x,y", "taught": {"category": "A"}, "categories": "A,B"}, "B has none"),
         ({"dims": "x,y", "set": {"gama": 2}}, "Did you mean gamma"),
         ({"dims": "x,y", "set": {"w_x": 0.7, "w_y": 0.7}}, "must sum to 1"),
         ({"dims": "x,y", "columns": {"respons": "x"}}, "Did you mean response"),
