@@ -142,9 +142,12 @@ def simulate(
     n: Annotated[int, Option("-n", help="How many participants.")],
     model: Annotated[str | None, Option(help="The study's own by default.")] = None,
     set_: Set = None,
+    spread: Annotated[float, Option(help="How much people's parameters differ.")] = 0.0,
     seed: Seed = 0,
     data: Data = Path(DATA),
 ) -> None:
     """Send simulated participants through a study."""
-    paths = percat.simulate(study, n, model=model, set=settings(set_), seed=seed, data=data)
+    paths = percat.simulate(
+        study, n, model=model, set=settings(set_), spread=spread, seed=seed, data=data
+    )
     print(f"Wrote {len(paths)} simulated sessions to {paths[0].parent}")

@@ -5,8 +5,9 @@ from collections.abc import Mapping, Sequence
 from percat.analysis.models import Model
 from percat.analysis.reports.recovery import recovery_report
 from percat.analysis.reports.report import Results
-from percat.analysis.simulation import recovery
-from percat.commands import PathLike
+from percat.analysis.simulation.recovery import simulate_and_fit
+from percat.analysis.simulation.recovery_tables import summarize
+from percat.commands import PathLike, several
 from percat.errors import PercatError
 from percat.options import several
 from percat.output import output_folder
@@ -38,18 +39,12 @@ def recover(
     spread
         How much people differ: the SD of the log of each positive parameter.
     """
-    if not (
-        2 <= n <= MAX_PEOPLE
-        and sizes
-        and all(2 <= size <= MAX_SIZE for size in sizes)
-        and 0 <= spread <= 3
-    ):
-        raise PercatError(
-            f"Use -n from 2 to {MAX_PEOPLE:,}, --sizes from 2 to {MAX_SIZE:,} and --spread from 0 "
-            "to 3."
-        )
+    if not 2 <= n <= MAX_PEOPLE:
+        raise PercatError(f"-n is {n}. Use -n from 2 to {MAX_PEOPLE:,}.")
+    if not sizes or not all(2 <= size <= MAX_SIZE for size in sizes):
+        raise PercatError(f"Use --sizes from 2 to {MAX_SIZE:,}, such as 10,20,40.")
     loaded, pool, folder = load_study(study), Workers(workers, scheduler), output_folder(out)
-    found = recovery.recover(loaded, several(model), set or {}, n, spread, seed, pool)
+    found = simulate_and_fit(loaded, several(model), set or {}, n, spread, seed, pool)
     settings = {
         "study": loaded.name,
         "models": found.models,
@@ -58,4 +53,5 @@ def recover(
         "spread": spread,
         "seed": seed,
     }
-    return recovery_report(loaded.name, found, sorted(sizes), spread, seed).finish(folder, settings)
+    recovery = summarize(found, sorted(sizes), spread, seed)
+    return recovery_report(loaded.name, recovery).finish(folder, settings)

@@ -1,15 +1,14 @@
 """Send model-driven participants through a study."""
 
+from collections import defaultdict, deque
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import partial
-from itertools import count, islice
 from pathlib import Path
 
 import numpy as np
 
 from percat.analysis.models import Model
-from percat.analysis.simulation.person import SimulatedPerson
+from percat.analysis.simulation.person import Answers, SimulatedPerson
 from percat.analysis.simulation.population import Population
 from percat.commands import DATA, PathLike
 from percat.errors import PercatError
@@ -18,6 +17,7 @@ from percat.experiment.enrolment import StudyRun, filled_cells
 from percat.experiment.plan import Screen, Trial
 from percat.experiment.recorder import Recorder
 from percat.experiment.unattended import play
+from percat.schedule import Schedule, make_schedule
 from percat.study import load_study
 
 MAX_PARTICIPANTS = 100_000
@@ -29,50 +29,83 @@ def simulate(
     *,
     model: str | Model | None = None,
     set: Mapping[str, float | str] | None = None,
+    spread: float = 0.0,
     seed: int = 0,
     data: PathLike = DATA,
 ) -> list[Path]:
     """Add `n` simulated sessions to a data folder, and return their CSVs.
 
-    `set` gives parameters, such as `{"c": 2, "strength@HF7": 3}`. The same seed gives the same
-    trials, and a second call adds new people rather than copies of the first.
+    The same seed gives the same trials, and a second call adds new people rather than copies of
+    the first.
+
+    Parameters
+    ----------
+    set
+        Values in place of the study file's and the defaults, such as `{"c": 2, "strength@HF7": 3}`.
+    spread
+        How much people differ: the SD of the log of each positive parameter.
     """
     if not 1 <= n <= MAX_PARTICIPANTS or seed < 0:
         raise PercatError(f"Use -n from 1 to {MAX_PARTICIPANTS:,}, and a seed of 0 or more.")
     loaded = load_study(study)
-    population = Population(loaded, model, set or {})
-    # A wrong setting should be refused before anything is written.
-    SimulatedPerson(
-        population, loaded.cells[0], loaded.cells[0].stimuli(0), np.random.default_rng(0)
-    )
+    # This refuses a wrong setting before anything is written.
+    population = Population(loaded, model, set or {}, spread)
     study_run, paths = StudyRun(loaded, "simulated", "simulated"), []
     with Recorder(data) as recorder:
-        earlier = recorder.ledger.count_sessions(loaded.name, "simulated")
-        for number in islice(count(earlier + 1), n):
+        n_earlier = recorder.ledger.count_sessions(loaded.name, "simulated")
+        for number in range(n_earlier + 1, n_earlier + n + 1):
             rng = np.random.default_rng([seed, number])
-            own_seed = int(rng.integers(2**48))
+            session_seed = int(rng.integers(2**48))
             cell = least_filled(
-                loaded.cells, loaded.cells, filled_cells(recorder.ledger, study_run), own_seed
+                loaded.cells, loaded.cells, filled_cells(recorder.ledger, study_run), session_seed
             )
-            person = SimulatedPerson(population, cell, cell.stimuli(own_seed), rng)
-            own = replace(
-                study_run, pinned=cell.levels, seed=own_seed, simulation=person.parameters
+            person = SimulatedPerson(population.draw(cell, rng), rng)
+            schedule = make_schedule(cell.design, cell.stimuli(session_seed), session_seed)
+            replies = _Replies(person, schedule)
+            person_run = replace(
+                study_run,
+                pinned=cell.levels,
+                seed=session_seed,
+                simulation=person.traits.record(cell),
             )
-            session = recorder.open(own, f"simulated{number:03}", {})
-            paths.append(recorder.files.path(play(recorder, session, partial(_answer, person))))
+            session = recorder.open(person_run, f"simulated{number:03}", {})
+            paths.append(recorder.files.path(play(recorder, session, replies.give)))
     return paths
 
 
-def _answer(person: SimulatedPerson, trial: Trial, screen: Screen) -> tuple[str, float]:
-    part, show, points = trial.part, trial.show, len(screen.choices)
-    if screen.question == "ready":
-        value = screen.choices[0].value
-    elif screen.question == "confidence":
-        value = str(person.confidence(points))
-    elif screen.question == "recognition":
-        value = person.recognize(part, show[0])
-    elif len(show) == 2:
-        value = str(person.rate(part, show, points))
-    else:
-        value = person.classify(part, show[0], learning=trial.phase != "transfer")
-    return value, person.rt_ms()
+class _Replies:
+    """A person's answers to a schedule, given out as the screens of its plan ask for them."""
+
+    def __init__(self, person: SimulatedPerson, schedule: Schedule) -> None:
+        self._person = person
+        # For each question, the answers still to give and their times in ms.
+        self._waiting: defaultdict[str, deque[tuple[str, float]]] = defaultdict(deque)
+        for scheduled in schedule:
+            answers = person.take(scheduled)
+            if answers.choices is None:
+                continue
+            values = answers.choices
+            if not scheduled.phase.pairs:
+                values = np.array(list(scheduled.part.categories))[answers.choices]
+            responses = zip(values.astype(str).tolist(), answers.rts_ms.tolist(), strict=True)
+            self._waiting["response"].extend(responses)
+            self._add_follow_ups(answers)
+
+    def _add_follow_ups(self, answers: Answers) -> None:
+        """These are not asked after a missed deadline."""
+        follow_ups = {}
+        if answers.said_old is not None:
+            follow_ups["recognition"] = np.where(answers.said_old, "old", "new")
+        if answers.confidence is not None:
+            follow_ups["confidence"] = answers.confidence.astype(str)
+        for question, values in follow_ups.items():
+            given = values[answers.in_time].tolist()
+            self._waiting[question].extend(zip(given, self._rts_ms(len(given)), strict=True))
+
+    def _rts_ms(self, n_answers: int) -> list[float]:
+        return list(self._person.traits.manner.rts_ms(n_answers, self._person.rng).tolist())
+
+    def give(self, trial: Trial, screen: Screen) -> tuple[str, float]:
+        if screen.question == "ready":
+            return screen.choices[0].value, self._rts_ms(1)[0]
+        return self._waiting[screen.question].popleft()

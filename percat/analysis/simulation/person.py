@@ -1,111 +1,143 @@
-"""One simulated participant's answers, trial by trial."""
+"""One simulated person, who follows a schedule and knows only what they have been told."""
 
-from collections import Counter
-from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import ndtri
 
-from percat.analysis.arrays import Array
+from percat.analysis.arrays import Array, Index, Mask
 from percat.analysis.data.structure import CLASSIFICATION, RECOGNITION, Space, structure_of
-from percat.analysis.models.static.context import Context
 from percat.analysis.models.static.similarity import offsets
-from percat.analysis.simulation.population import Population, Stimuli
-from percat.errors import PercatError, suggest
-from percat.study import Cell, StimulusSet
+from percat.analysis.simulation.memory import Memory, teaches
+from percat.analysis.simulation.population import Traits
+from percat.analysis.simulation.strategy import Strategy
+from percat.schedule import NO_CATEGORY, ScheduledPhase
 
-# How many trials it typically takes to learn 63% of what will be learned.
-LEARNING_TRIALS = 14
-RATING_NOISE = 0.1
+# A rating has no likeliest answer, so confidence in it is as in a guess between two.
+_P_RATING = 0.5
+
+
+@dataclass(frozen=True)
+class Answers:
+    """What happened in one phase, with an entry for each trial taken. None is not asked.
+
+    Attributes
+    ----------
+    told
+        The category given as feedback, or NO_CATEGORY.
+    in_time
+        False where the deadline came first. The answers there were never given.
+    choices
+        The category's index or, for a pair, the rating.
+    """
+
+    rts_ms: Array
+    in_time: Mask
+    told: Index
+    choices: Index | None = None
+    said_old: Mask | None = None
+    confidence: Index | None = None
+
+    @property
+    def responses(self) -> Index:
+        """The choices that were given, and NO_CATEGORY elsewhere."""
+        if self.choices is None:
+            return np.full(len(self.told), NO_CATEGORY)
+        return np.where(self.in_time, self.choices, NO_CATEGORY)
+
+    def first(self, n_trials: int) -> "Answers":
+        asked = {name: array for name, array in vars(self).items() if array is not None}
+        return replace(self, **{name: array[:n_trials] for name, array in asked.items()})
 
 
 class SimulatedPerson:
-    """In training, answers move from guessing to the model's probabilities, at a rate that
-    differs from person to person. In transfer they follow the model exactly.
-    """
+    """Give them the phases of a schedule in order. They begin each part knowing nothing."""
 
-    def __init__(
-        self, population: Population, cell: Cell, stimuli: Stimuli, rng: np.random.Generator
-    ) -> None:
-        self.rng = rng
-        self.parameters: dict[str, str | float] = {}
-        self._rows = {(p, item.name): i for p in stimuli for i, item in enumerate(stimuli[p].items)}
-        self._learning_trials = LEARNING_TRIALS * rng.lognormal(0, 0.9)
-        self._n_taught: Counter[str] = Counter()
-        self._certainty = 0.0
-        if population.sorts:
-            mind = population.mind(cell, stimuli)
-            self._p, self._categories = mind.probabilities(), population.space.categories
-            self.parameters["model"] = population.model.name
-            self.parameters |= dict(zip(mind.layout.names, mind.layout.base.tolist(), strict=True))
-            if population.recognition and RECOGNITION not in population.model.tasks:
-                self._p = self._familiarity(population, cell, stimuli) | self._p
-        self._rating = _rating_parameters(population, next(iter(stimuli.values())))
-        self._dissimilarity = {
-            part.name: self._dissimilarities(stimuli[part.name])
-            for part in cell.design.parts
-            if any(phase.pairs for phase in part.phases)
-        }
-        if self._dissimilarity:
-            self.parameters |= {f"rating_{name}": value for name, value in self._rating.items()}
+    def __init__(self, traits: Traits, rng: np.random.Generator) -> None:
+        self.traits, self.rng = traits, rng
+        self._memories: dict[str, Memory] = {}
 
-    @staticmethod
-    def _familiarity(
-        population: Population, cell: Cell, stimuli: Stimuli
-    ) -> dict[tuple[str, str], Array]:
-        """For a model that has no account of recognition."""
-        if len(population.space.categories) == 2:
-            return population.mind(cell, stimuli, Context()).probabilities()
-        return {(p, RECOGNITION): population.mostly_right(stimuli[p], RECOGNITION) for p in stimuli}
+    def take(self, scheduled: ScheduledPhase, *, answers_needed: bool = True) -> Answers:
+        """Go through a phase, to its end or until a stop rule is met.
 
-    def _dissimilarities(self, stimuli: StimulusSet) -> Array:
-        """Weighted distances as a share of the largest. Weights differ from person to person."""
+        With `answers_needed` false the person learns just the same, but their answers are worked
+        out only if a stop rule depends on them.
+        """
+        phase, shown = scheduled.phase, scheduled.shown[:, 0]
+        answers = self._timing(scheduled)
+        if phase.together_ms:
+            if teaches(phase):
+                self._memory(scheduled).tell(shown, scheduled.feedback)
+            return answers.first(0)
+        if answers_needed or scheduled.stop_rules:
+            answers = self._answer(scheduled, answers)
+            answers = answers.first(scheduled.n_trials_taken(answers.responses))
+        if teaches(phase):
+            self._memory(scheduled).tell(shown[: len(answers.told)], answers.told)
+        return answers
+
+    def _memory(self, scheduled: ScheduledPhase) -> Memory:
+        part = scheduled.part
+        if part.name not in self._memories:
+            self._memories[part.name] = Memory(part, scheduled.stimuli)
+        return self._memories[part.name]
+
+    def _timing(self, scheduled: ScheduledPhase) -> Answers:
+        """Feedback follows an answer, so a trial that times out tells nothing."""
+        rts_ms = self.traits.manner.rts_ms(len(scheduled.shown), self.rng)
+        in_time = rts_ms < (scheduled.phase.deadline_ms or np.inf)
+        return Answers(rts_ms, in_time, np.where(in_time, scheduled.feedback, NO_CATEGORY))
+
+    def _answer(self, scheduled: ScheduledPhase, answers: Answers) -> Answers:
+        phase, manner, n_trials = scheduled.phase, self.traits.manner, len(scheduled.shown)
+        # What each trial adds to memory.
+        taught = answers.told if teaches(phase) else np.full(n_trials, NO_CATEGORY)
+        if phase.pairs:
+            choices = manner.ratings(self._similarities(scheduled), phase.rating_points, self.rng)
+            p_likeliest = np.full(n_trials, _P_RATING)
+        else:
+            assert self.traits.categorizing is not None
+            p = self._predict(self.traits.categorizing, CLASSIFICATION, scheduled, taught)
+            choices = (p[:, :-1].cumsum(axis=1) < self.rng.random((n_trials, 1))).sum(axis=1)
+            p_likeliest = p.max(axis=1)
+        answers = replace(answers, choices=choices)
+
+        # Confidence is in the last answer given.
+        if phase.recognition:
+            evidence = ndtri(self._p_old(scheduled, taught)) + self.rng.normal(size=n_trials)
+            answers = replace(answers, said_old=evidence > 0)
+            certainty = np.abs(evidence)
+        else:
+            certainty = manner.certainty(p_likeliest, self.rng)
+        if phase.confidence:
+            answers = replace(answers, confidence=manner.confidence(certainty, phase.confidence))
+        return answers
+
+    def _predict(
+        self, strategy: Strategy, task: str, scheduled: ScheduledPhase, taught: Index
+    ) -> Array:
+        """(trials, responses), each from what was known before that trial's feedback.
+
+        Feedback does not depend on the answer, so a whole phase can be predicted together.
+        """
+        p = np.empty((len(taught), len(scheduled.part.categories)))
+        for trials, rows, known in self._memory(scheduled).during(scheduled.shown[:, 0], taught):
+            p[trials] = strategy.probabilities(known, scheduled.part.name, task)[rows]
+        return p
+
+    def _p_old(self, scheduled: ScheduledPhase, taught: Index) -> Array:
+        if strategy := self.traits.recognizing:
+            return self._predict(strategy, RECOGNITION, scheduled, taught)[:, 0]
+        was_told = self._memory(scheduled).told_before(scheduled.shown[:, 0], taught)
+        return self.traits.manner.p_old(was_told)
+
+    def _similarities(self, scheduled: ScheduledPhase) -> Array:
+        """For each pair: 1, less its weighted distance as a share of the part's largest."""
+        stimuli = scheduled.stimuli
         structure = structure_of(stimuli, sorted({item.category for item in stimuli.items}))
         space = Space.of(list(stimuli.space), (), [structure], stimuli.periods)
-        weights = np.array([self._rating.get(f"w_{name}", 1.0) for name in stimuli.space])
-        weights *= self.rng.lognormal(0, 0.3, len(weights))
         differences = offsets(structure.stimuli, structure.stimuli[None, :, None], space)[:, 0]
+        weights = self.traits.manner.weights(stimuli.space)
         distances = np.sqrt(np.tensordot(weights, differences**2, 1))
-        return np.asarray(distances / max(distances.max(), 1e-12))
-
-    def rt_ms(self) -> float:
-        return round(300 + self.rng.lognormal(6.4, 0.4), 1)
-
-    def classify(self, part: str, stimulus: str, *, learning: bool) -> str:
-        p = self._p[part, CLASSIFICATION][self._rows[part, stimulus]]
-        if learning:
-            unlearned = np.exp(-self._n_taught[part] / self._learning_trials)
-            p = unlearned / len(p) + (1 - unlearned) * p
-            self._n_taught[part] += 1
-        self._certainty = abs(self.rng.normal(p.max(), 0.5))
-        return self._categories[int(p[:-1].cumsum().searchsorted(self.rng.random()))]
-
-    def recognize(self, part: str, stimulus: str) -> str:
-        p_old = self._p[part, RECOGNITION][self._rows[part, stimulus], 0]
-        evidence = float(ndtri(p_old)) + self.rng.normal()
-        self._certainty = abs(evidence)
-        return "old" if evidence > 0 else "new"
-
-    def confidence(self, points: int) -> int:
-        """In the answer just given."""
-        return 1 + int(min(points - 1, points * self._certainty / 1.8))
-
-    def rate(self, part: str, pair: Sequence[str], points: int) -> int:
-        first, second = (self._rows[part, name] for name in pair)
-        alike = 1 - self._dissimilarity[part][first, second]
-        rating = 1 + (points - 1) * self.rng.normal(alike, self._rating["noise"])
-        return min(max(round(rating), 1), points)
-
-
-def _rating_parameters(population: Population, stimuli: StimulusSet) -> dict[str, float]:
-    """In a study of ratings alone, --set gives the noise and the dimensions' weights."""
-    values = {"noise": RATING_NOISE} | {f"w_{name}": 1.0 for name in stimuli.space}
-    for name, value in ({} if population.sorts else population.chosen).items():
-        if name not in values:
-            raise PercatError(
-                f"Simulated ratings have no parameter {name}. {suggest(name, values)}"
-            )
-        if isinstance(value, str) or value < 0:
-            raise PercatError(f"{name} is {value}. Use a number, 0 or more.")
-        values[name] = value
-    return values
+        firsts, seconds = scheduled.shown.T
+        return np.asarray(1 - distances[firsts, seconds] / (distances.max() or 1))

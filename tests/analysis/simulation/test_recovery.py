@@ -1,11 +1,13 @@
 import numpy as np
 import pandas as pd
 import pytest
-from harness import ROOT, percat_command
+from harness import ROOT, percat_command, read_rows, small_study
 from people import STIMULI, counts, gcm
+from scipy.stats import lognorm, mannwhitneyu
 
 import percat
 from percat.analysis.models import MODELS
+from percat.errors import PercatError
 
 
 def test_model_recovery_is_reported_for_every_model(tmp_path):
@@ -31,14 +33,49 @@ def test_power_grows_with_the_sample():
 
 
 @pytest.mark.parametrize(
-    "study", [ROOT / "experiment/gratings/gratings.toml", "nosofsky1991-exp1", "stewart2002-exp1"]
+    ("study", "models", "n_trials"),
+    [("nosofsky1991-exp1", "context,prototype", 136), ("stewart2002-exp1", "gcm,prototype", 9)],
 )
-def test_recovery_runs_on_other_designs(study):
-    models = "context,prototype" if "nosofsky" in str(study) else "gcm,prototype"
+def test_recovery_runs_on_other_designs(study, models, n_trials):
     fits = percat.recover(study, models, n=8, sizes=[4], workers=1)["fits"]
-    assert set(fits["n_trials"]) == {
-        {"nosofsky1991-exp1": 136, "stewart2002-exp1": 9}.get(study, 48)
-    }
+    assert set(fits["n_trials"]) == {n_trials}
+
+
+def test_trials_that_miss_the_deadline_are_not_fitted():
+    study = ROOT / "experiment/gratings/gratings.toml"
+    fits = percat.recover(study, "gcm", n=100, workers=1)["fits"]
+    free, hurried = (fits["n_trials"][first::2] for first in (0, 1))
+    assert set(free) == {48}
+    in_time = lognorm.cdf(1200, 0.4, 300, 600)
+    assert hurried.mean() == pytest.approx(48 * in_time, abs=3 * hurried.sem())
+    with pytest.raises(PercatError, match="no answers to fit"):
+        percat.recover(study, "gcm", n=2, set={"rt_shift_ms": 20_000}, workers=1)
+
+
+def test_with_a_criterion_as_many_trials_are_fitted_as_people_took(tmp_path):
+    study = small_study(tmp_path, "blocks = 12\ncriterion = { accuracy = 1, blocks = 2 }")
+
+    def fitted(model, chosen):
+        results = percat.recover(study, model, n=100, set=chosen, spread=0, workers=1)
+        return results["fits"]["n_trials"]
+
+    perfect = {"dimension": "width", "intercept": 375, "slope": -10}
+    assert set(fitted("unidimensional", perfect)) == {8}
+    assert set(fitted("unidimensional", perfect | {"intercept": -375, "slope": 10})) == {48}
+    # Sessions are stopped by the ledger, from the answers that it has scored.
+    paths = percat.simulate(study, 100, set={"c": 0.06}, data=tmp_path / "data")
+    taken, found = [len(read_rows(path)) for path in paths], fitted("gcm", {"c": 0.06})
+    assert len(set(found)) > 5
+    assert set(found) <= set(range(8, 49, 4))
+    assert mannwhitneyu(taken, found).pvalue > 0.01
+
+
+def test_a_bounds_default_suits_each_cells_stimuli():
+    # The mirrored cells of this study swap the categories' sides.
+    results = percat.recover("stewart2002-exp2", "linear", n=16, spread=0, workers=1)
+    slopes = results["parameters"].query("parameter == 'slope_height@ratio2'")["true"]
+    assert slopes.nunique() == 2
+    assert slopes.min() < 0 < slopes.max()
 
 
 def test_a_seed_gives_the_same_numbers_on_one_core_two_and_a_cluster():

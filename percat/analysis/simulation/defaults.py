@@ -1,0 +1,200 @@
+"""The values that a model has in a study, before the command changes any."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from percat.analysis.arrays import Array
+from percat.analysis.data.counts import Condition, Counts, Tally
+from percat.analysis.data.structure import CLASSIFICATION, RECOGNITION, TASK, Space
+from percat.analysis.fitting import Layout, Settings, fit_model
+from percat.analysis.models import Model, Scale, configured, model_named
+from percat.analysis.models.custom import Custom
+from percat.analysis.simulation.manner import RECOGNITION_RATES
+from percat.analysis.simulation.memory import Memory
+from percat.analysis.simulation.strategy import Chosen, Strategy
+from percat.errors import PercatError
+from percat.schedule import right_answers
+from percat.study import Cell, Part, Study
+
+# With nothing else to go on, a model's values are those that get this share of exemplars right.
+ACCURACY = 0.9
+# Targets are fitted as if they were the proportions in this many trials.
+_TARGET_TRIALS = 100
+# A part's name and a task.
+Place = tuple[str, str]
+
+
+def sorting_parts(cell: Cell) -> list[Part]:
+    """Those in which stimuli are categorized, and not only rated."""
+    return [part for part in cell.design.parts if any(not phase.pairs for phase in part.phases)]
+
+
+def vary_by_part(model: Model, space: Space, n_parts: int) -> dict[str, list[str]]:
+    """A bound has no exemplars to carry it from one part's stimuli to another's."""
+    if model.needs_exemplars or not model.needs_coordinates or n_parts == 1:
+        return {}
+    model.require_applicable(space)
+    return {parameter.name: ["part"] for parameter in model.parameters(space)}
+
+
+def _is_bound(model: Model) -> bool:
+    return model.needs_coordinates and not model.needs_exemplars and not isinstance(model, Custom)
+
+
+class Defaults:
+    """The study file's values for its own model, and fitted values for any other.
+
+    Nothing here depends on a person. Where stimuli are drawn afresh for each, one draw stands for
+    them all. `file_values` are the model's parameters in the study's [simulation] section.
+    """
+
+    def __init__(self, study: Study, file_values: Chosen, *, recognition: bool) -> None:
+        self.study, self.file_values, self.recognition = study, file_values, recognition
+        self._stimuli = {cell.name: cell.stimuli(0) for cell in study.cells}
+        parts = [(cell.name, part) for cell in study.cells for part in sorting_parts(cell)]
+        self._structures = {
+            (cell, part.name): Memory(part, self._stimuli[cell][part.name]).fully_taught()
+            for cell, part in parts
+        }
+        kinds = {
+            (tuple(self._stimuli[cell][part.name].space), tuple(part.categories))
+            for cell, part in parts
+        }
+        if len(kinds) > 1:
+            raise PercatError("To be simulated, all parts need the same dimensions and categories.")
+        cell, part = parts[0]
+        periods = self._stimuli[cell][part.name].periods
+        self.space = Space.of(*kinds.pop(), list(self._structures.values()), periods)
+
+    def configured(self, model: Model, chosen: Chosen) -> tuple[Model, Chosen]:
+        """The model with its options set, and the rest of `chosen`."""
+        if self.recognition and model.name == "prototype":
+            model, _ = configured(model, {"rule": "criterion"})
+        if model.name == self.study.simulation.model:
+            model, _ = configured(model, self.file_values)
+        return configured(model, chosen)
+
+    def by_part(self, model: Model) -> dict[str, list[str]]:
+        n_parts = max(len(cell.design.parts) for cell in self.study.cells)
+        return vary_by_part(model, self.space, n_parts)
+
+    def strategies(self, model: Model) -> dict[str, Strategy]:
+        """For each cell, by its name."""
+        taught = [s for s in self._structures.values() if len(s.exemplars)]
+        if obstacle := model.obstacle(self.space, taught):
+            raise PercatError(obstacle)
+        if model.name == self.study.simulation.model and self.file_values:
+            return self._from_file(model)
+        if not taught:
+            return {cell.name: self._typical(model, cell) for cell in self.study.cells}
+        return self._fitted(model)
+
+    def _tasks(self, model: Model) -> tuple[str, ...]:
+        return model.tasks if self.recognition else (CLASSIFICATION,)
+
+    def _typical(self, model: Model, cell: Cell) -> Strategy:
+        conditions = [
+            Condition([[]], {**cell.levels, "part": part.name, TASK: task})
+            for part in sorting_parts(cell)
+            for task in self._tasks(model)
+        ]
+        design = Counts(self.space, [cell.name], conditions)
+        layout = Layout(model.variants(self.space)[0], design, Settings(vary=self.by_part(model)))
+        return Strategy(layout, layout.base, design)
+
+    def _from_file(self, model: Model) -> dict[str, Strategy]:
+        _, values = configured(model, self.file_values)
+        # A study that was copied and changed may no longer have a frequent exemplar.
+        if not self.space.frequencies:
+            values.pop("strength", None)
+        return {cell.name: self._typical(model, cell).changed(values) for cell in self.study.cells}
+
+    def _fitted(self, model: Model) -> dict[str, Strategy]:
+        """One fit for the whole study, so that cells differ only where the user says so.
+
+        A bound lies among particular stimuli, so cells with different stimuli each get their own.
+        """
+        source = None
+        if self.file_values:
+            file_model, _ = self.configured(model_named(self.study.simulation.model), {})
+            source = self.strategies(file_model)
+        groups: dict[frozenset[tuple[Place, bytes]], dict[tuple[Place, bytes], Tally]] = {}
+        group_of_cell = {}
+        for cell in self.study.cells:
+            # Keyed by content, so that counterbalancing does not multiply the work.
+            targets = {
+                (place, _content(tally)): tally
+                for place, tally in self._targets(model, cell, source).items()
+            }
+            key = frozenset(targets if _is_bound(model) else ())
+            groups.setdefault(key, {}).update(targets)
+            group_of_cell[cell.name] = list(groups).index(key)
+
+        parts = dict.fromkeys(part for _, part in self._structures)
+        places = [(part, task) for part in parts for task in self._tasks(model)]
+        conditions = [
+            Condition(
+                [[t for (at, _), t in group.items() if at == place] for group in groups.values()],
+                {"part": place[0], TASK: place[1]},
+            )
+            for place in places
+        ]
+        data = Counts(self.space, [str(group) for group in range(len(groups))], conditions)
+        held = {} if source else self._even_shares(model)
+        fits = fit_model(model, data, Settings(held, self.by_part(model)))
+
+        strategies = {}
+        for cell in self.study.cells:
+            group = group_of_cell[cell.name]
+            fitted = fits.layouts[fits.variant[group]]
+            by_place = dict(zip(places, fitted.all_by_name(fits.values[[group]]), strict=True))
+            typical = self._typical(fitted.model, cell)
+            values = [by_place[c.labels["part"], c.task] for c in typical.design.conditions]
+            layout = Layout(fitted.model, typical.design, typical.layout.settings, values)
+            strategies[cell.name] = Strategy(layout, layout.base, typical.design)
+        return strategies
+
+    def _even_shares(self, model: Model) -> dict[str, float]:
+        """Typical weights and biases, which favour no dimension or category."""
+        values: dict[str, float] = {}
+        for parameter in model.parameters(self.space):
+            if parameter.scale is Scale.SIMPLEX:
+                shares = np.broadcast_to(parameter.typical, len(parameter.elements))
+                values |= dict(zip(parameter.element_names, shares / shares.sum(), strict=True))
+        return values
+
+    def _targets(
+        self, model: Model, cell: Cell, source: Mapping[str, Strategy] | None
+    ) -> dict[Place, Tally]:
+        """The responses to come close to: those of the study's own model, where it has some."""
+        targets = {}
+        for part in sorting_parts(cell):
+            structure = self._structures[cell.name, part.name]
+            if not len(structure.exemplars):
+                continue
+            for task in self._tasks(model):
+                if source and task in source[cell.name].layout.tasks:
+                    p = source[cell.name].probabilities(structure, part.name, task)
+                else:
+                    p = self._mostly_right(cell, part, task)
+                targets[part.name, task] = Tally(structure, _TARGET_TRIALS * p)
+        return targets
+
+    def _mostly_right(self, cell: Cell, part: Part, task: str) -> Array:
+        stimuli = self._stimuli[cell.name][part.name]
+        trained = np.array([item.frequency > 0 for item in stimuli.items])
+        if task == RECOGNITION:
+            rates = RECOGNITION_RATES
+            p_old = np.where(trained, rates["hit_rate"], rates["false_alarm_rate"])
+            return np.column_stack([p_old, 1 - p_old])
+        n_categories = len(part.categories)
+        right = right_answers(part, stimuli)[:, None] == np.arange(n_categories)
+        p = np.where(right, ACCURACY, (1 - ACCURACY) / (n_categories - 1))
+        return np.where(trained[:, None], p, 0.0)
+
+
+def _content(tally: Tally) -> bytes:
+    structure = tally.structure
+    arrays = structure.stimuli, structure.exemplars, structure.categories, structure.frequencies
+    return b"".join(array.tobytes() for array in (*arrays, tally.counts))

@@ -1,0 +1,84 @@
+"""A model with every value set, for one cell of a study or one person in it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from percat.analysis.arrays import Array
+from percat.analysis.data.counts import Counts
+from percat.analysis.data.structure import CategoryStructure
+from percat.analysis.fitting import Layout, Settings, Target, predict
+from percat.analysis.models import Scale
+
+Chosen = Mapping[str, float | str]
+
+
+@dataclass(frozen=True)
+class Strategy:
+    """`values` has a number for each of the layout's slots.
+
+    `design` holds no counts. It has a condition for each part and task, with the cell's levels.
+    """
+
+    layout: Layout
+    values: Array
+    design: Counts
+
+    def changed(self, chosen: Chosen) -> "Strategy":
+        """Settings for levels that this cell does not have are passed over."""
+        conditions = self.design.conditions
+        levels = {level for condition in conditions for level in condition.labels.values()}
+        applying = {key: chosen[key] for key in chosen if Target.parse(key).applies_at(levels)}
+        settings = Settings(applying, self.layout.varies_by)
+        defaults = self.layout.all_by_name(self.values[None])
+        layout = Layout(self.layout.model, self.design, settings, defaults)
+        return Strategy(layout, layout.base, self.design)
+
+    def scattered(self, spread: float, rng: np.random.Generator) -> "Strategy":
+        """One person's, who differs on each parameter that the model usually fits."""
+        if not spread:
+            return self
+        layout, values = self.layout, self.values.copy()
+        steepness = rng.lognormal(0, spread)
+        for tie in layout.ties:
+            parameter, typical = tie.parameter, self.values[tie.slots]
+            if not parameter.free:
+                continue
+            size = len(typical)
+            if parameter.scale is Scale.SIMPLEX:
+                drawn = typical * rng.lognormal(0, spread, size)
+                drawn /= drawn.sum()
+            elif parameter.scale is Scale.POSITIVE:
+                drawn = typical * rng.lognormal(0, spread, size)
+            elif layout.model.needs_exemplars:
+                start_range = np.abs(np.subtract(*parameter.starts))
+                drawn = typical + rng.normal(0, spread / 2, size) * start_range
+            else:
+                # A bound's coefficients only make sense together, so they keep their proportions.
+                drawn = typical * steepness
+                if parameter.name == "intercept":
+                    drawn += rng.normal(0, spread, size)
+            values[tie.slots] = drawn.clip(*parameter.bounds)
+        return replace(self, values=values)
+
+    def probabilities(self, structure: CategoryStructure, part: str, task: str) -> Array:
+        """(stimuli, responses). Where too little is known for the model, an even guess."""
+        model, space = self.layout.model, self.layout.space
+        if not structure.differs_by_row and not model.usable_rows(structure, space).all():
+            n_responses = len(space.categories)
+            return np.full((len(structure.stimuli), n_responses), 1 / n_responses)
+        places = [(c.labels["part"], c.task) for c in self.design.conditions]
+        condition = places.index((part, task))
+        return np.asarray(predict(self.layout, self.values[None], structure, condition)[0])
+
+    def by_name(self) -> dict[str, float]:
+        return dict(zip(self.layout.names, self.values.tolist(), strict=True))
+
+    def record(self) -> dict[str, str | float]:
+        """The model, its form (such as a bound's dimension) and its values."""
+        model = self.layout.model
+        described = model.describe(self.layout.by_name(self.values[None], 0), self.layout.space)
+        form = {name: value for name, value in described.items() if isinstance(value, str)}
+        options = {name: getattr(model, name) for name in model.options}
+        return {"model": model.name, **options, **form, **self.by_name()}
