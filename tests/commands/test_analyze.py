@@ -51,8 +51,9 @@ def test_simulated_people_are_balanced_marked_and_learn(faces):
 def test_planted_frequency_effect_has_the_right_sign(faces):
     tests = faces[1]["difference_tests"].query("score == 'z_difference'").set_index("task")
     # Face 7 is in Category 2, so its neighbours get fewer Category 1 answers and seem older.
-    assert tests.loc["classification", "t"] < -3
-    assert tests.loc["recognition", "t"] > 2
+    # These ranges hold 99% of binomial samples of this size from the paper's equations.
+    assert -6.9 < tests.loc["classification", "t"] < -1.8
+    assert 3.0 < tests.loc["recognition", "t"] < 8.6
 
 
 def test_a_seed_gives_the_same_trials_and_a_second_run_adds_new_people(tmp_path):

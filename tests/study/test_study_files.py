@@ -99,7 +99,7 @@ def test_stimuli_are_drawn_from_the_normal_distributions_given(tmp_path):
 def test_training_stops_at_the_first_blocks_that_meet_the_criterion(tmp_path):
     study = small_study(tmp_path, "blocks = 12\ncriterion = { accuracy = 0.875, blocks = 2 }")
     lengths = set()
-    for path in percat.simulate(study, 20, data=tmp_path / "data"):
+    for path in percat.simulate(study, 20, spread=0.5, data=tmp_path / "data"):
         by_block = (
             np.array([int(row["correct"]) for row in read_rows(path)]).reshape(-1, 4).sum(axis=1)
         )
