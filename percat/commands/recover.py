@@ -7,7 +7,7 @@ from percat.analysis.reports.recovery import recovery_report
 from percat.analysis.reports.report import Results
 from percat.analysis.simulation.recovery import simulate_and_fit
 from percat.analysis.simulation.recovery_tables import summarize
-from percat.commands import PathLike, several
+from percat.commands import PathLike
 from percat.errors import PercatError
 from percat.options import several
 from percat.output import output_folder

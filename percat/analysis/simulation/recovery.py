@@ -26,7 +26,7 @@ from percat.analysis.simulation.population import (
 from percat.analysis.simulation.strategy import Chosen, Strategy
 from percat.errors import PercatError, suggest
 from percat.parallel import Workers
-from percat.schedule import NO_CATEGORY, ScheduledPhase, make_schedule
+from percat.schedule import ScheduledPhase, make_schedule
 from percat.study import Study
 
 _PEOPLE_PER_TASK = 100
@@ -37,7 +37,8 @@ Taken = tuple[int, ScheduledPhase, Answers]
 
 @dataclass(frozen=True)
 class RecoveredFits:
-    """
+    """The fits of all `models` to the people simulated under each.
+
     Attributes
     ----------
     fits
@@ -126,9 +127,11 @@ def simulate_trials(
 ) -> tuple[Trials, dict[int, Strategy]]:
     """The people with these numbers, who fill the cells in turn: their trials and their truth.
 
-    Training is not scored in a part that has transfer, so there its responses may be left blank.
+    Training is not scored in a study that has transfer, so there its responses may be left blank.
     """
     cells = population.study.cells
+    kinds = {phase.name for cell in cells for part in cell.design.parts for phase in part.phases}
+    scored = "transfer" if "transfer" in kinds else "training"
     taken: list[Taken] = []
     participations, truths = {}, {}
     for number in numbers:
@@ -137,8 +140,6 @@ def simulate_trials(
         stimuli = cell.stimuli(seed)
         person = SimulatedPerson(population.draw(cell, rng), rng)
         for scheduled in make_schedule(cell.design, stimuli, seed):
-            kinds = {phase.name for phase in scheduled.part.phases}
-            scored = "transfer" if "transfer" in kinds else "training"
             # Practice and ratings neither teach nor count.
             if scheduled.phase.name in ("training", "transfer"):
                 answers = person.take(scheduled, answers_needed=scheduled.phase.name == scored)
@@ -146,7 +147,8 @@ def simulate_trials(
         participations[str(number)] = Participation(cell.design, stimuli)
         if person.traits.categorizing:
             truths[number] = person.traits.categorizing
-    if not any((answers.responses != NO_CATEGORY).any() for _, _, answers in taken):
+    in_time = (answers.in_time for _, scheduled, answers in taken if scheduled.phase.name == scored)
+    if not any(trials.any() for trials in in_time):
         raise PercatError(
             "The simulated people gave no answers to fit. The study needs training or transfer "
             "trials, with a deadline that they can meet: see rt_shift_ms and rt_scale_ms for --set."

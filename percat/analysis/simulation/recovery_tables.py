@@ -19,7 +19,8 @@ ENOUGH_POWER = 0.8
 
 @dataclass(frozen=True)
 class ModelRecovery:
-    """
+    """How well the true model is told from the others.
+
     Attributes
     ----------
     confusion
