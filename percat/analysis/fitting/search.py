@@ -1,6 +1,6 @@
 """Damped Fisher scoring within bounds, for many searches at once."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -31,8 +31,8 @@ class Points:
         return type(self)(*(array[rows] for array in vars(self).values()))
 
     def __setitem__(self, rows: Mask | Index, other: Self) -> None:
-        for field in fields(self):
-            getattr(self, field.name)[rows] = getattr(other, field.name)
+        for name, array in vars(self).items():
+            array[rows] = getattr(other, name)
 
     @property
     def usable(self) -> Mask:
@@ -51,7 +51,7 @@ def scaled_system(information: Array, held: Mask, damping: Array | float) -> tup
     scale = (~held & (diagonal > 0)) / np.sqrt(np.maximum(diagonal, 1e-60))
     system = information * scale[:, :, None]
     system *= scale[:, None]
-    _diagonal(system)[:] = 1 + np.reshape(damping, (-1, 1))
+    _diagonal(system)[:] = 1 + np.asarray(damping)[..., None]
     return system, scale
 
 
@@ -80,7 +80,8 @@ def _step(transform: Transform, at: Points, damping: Array) -> Array:
     np.maximum(diagonal, np.abs(gradient) / reach, out=diagonal)
     step = _solve(curvature, gradient, held, damping)
     crossing = (step < lower) | (step > upper)
-    if len(rows := np.flatnonzero(crossing.any(axis=1))):
+    if crossing.any():
+        rows = np.flatnonzero(crossing.any(axis=1))
         # Put those parameters on their bounds, and solve again for the others.
         moved = np.minimum(np.maximum(step, lower), upper)[rows] * crossing[rows]
         pulled = gradient[rows] + _times(curvature[rows], moved)
@@ -118,7 +119,9 @@ def search(
 
     def evaluate(theta: Array, rows: Index) -> Points:
         values, jacobian = transform.values(theta, base[rows])
-        loss, gradient, information = objective(values, members[rows]).through(jacobian)
+        by_slot = objective(values, members[rows])
+        # Without a simplex, θ is the free slots themselves.
+        loss, gradient, information = by_slot.through(jacobian) if transform.simplexes else by_slot
         return Points(theta, loss, gradient, information, information.copy())
 
     # A wild step may overflow. It is then simply not taken.

@@ -124,7 +124,7 @@ class Indscal:
         sizes = np.einsum("sdk,sdk->sk", weights, differences**2 @ self.rated.T)
         stress = (1 - kept / sizes) @ self.n_rated / self.n_rated.sum()
         scaled = lines * np.sqrt(self.n_rated / kept)[..., None]
-        np.matmul(scaled[:, :, None], self.terms, out=ratios[:, :, None])
+        np.matmul(scaled[:, :, None], self.terms, out=np.expand_dims(ratios, 2))
         np.divide(ratios, distances, out=ratios)
         stiffness = weights @ self.rated
         pull = self.pairs.laplacian(weights @ ratios - stiffness) @ points[..., None]

@@ -78,7 +78,9 @@ class Transform:
         natural, jacobian = theta.copy(), np.eye(size)[None].repeat(n_sets, axis=0)
         for places, fixed_slots in self.simplexes:
             total = theta[:, places].sum(axis=1, keepdims=True)
-            room = np.maximum(1 - base[:, fixed_slots].sum(axis=1, keepdims=True), LEAST_SHARE)
+            room: Array | float = 1.0
+            if len(fixed_slots):
+                room = np.maximum(1 - base[:, fixed_slots].sum(axis=1, keepdims=True), LEAST_SHARE)
             shares = theta[:, places] / total
             natural[:, places] = shares * room
             block = jacobian[:, places, places]

@@ -45,7 +45,9 @@ def choice_rule(values: Values, evidence: Array, inner: Derivatives) -> tuple[Ar
 
     def chained(name: str) -> Array:
         slope = inner[name]()
-        return gamma[..., None] * (slope[:, :, :-1] - slope[:, :, -1:])
+        difference = slope[:, :, :-1] - slope[:, :, -1:]
+        difference *= gamma[..., None]
+        return difference
 
     derivatives |= {name: partial(chained, name) for name in inner}
     derivatives["gamma"] = lambda: contrast[:, None]

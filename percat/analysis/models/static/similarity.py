@@ -156,6 +156,8 @@ def weighted_sum(weights: Array, terms: Array, out: Array | None = None) -> Arra
 
 def over_exemplars(weights: Array, terms: Array) -> Array:
     """Σ_e weights (B, C, E, S) · terms (B, P, C, E, S), giving (B, P, C, S)."""
+    if terms.shape[3] == 1:
+        return weights[:, None, :, 0] * terms[:, :, :, 0]
     total: Array = np.einsum("bces,bpces->bpcs", weights, terms)
     return total
 
@@ -220,7 +222,9 @@ class Separation:
     def _through_sums(self, slopes: Callable[[], Array]) -> Array:
         """By a parameter, given the derivative of `sums` by it."""
         per_sum = np.divide(self._weighted, self.sums, out=self._for_slopes[1])
-        return over_exemplars(per_sum, slopes()) * (self._scale * (self.q / self.r))
+        total = over_exemplars(per_sum, slopes())
+        total *= self._scale * (self.q / self.r)
+        return total
 
     def _through_log(self, slope: Array) -> Array:
         """By a parameter, given the derivative of ln `amount` by it."""
