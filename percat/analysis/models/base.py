@@ -54,16 +54,13 @@ class Model:
     convex: ClassVar[bool] = False
     needs_exemplars: ClassVar[bool] = True
     needs_coordinates: ClassVar[bool] = True
+    two_categories_only: ClassVar[bool] = False
     # A bound holds its answer in its parameters, so it means nothing for other stimuli.
     is_bound: ClassVar[bool] = False
 
     @property
     def tasks(self) -> tuple[str, ...]:
         return (CLASSIFICATION,)
-
-    @property
-    def two_categories_only(self) -> bool:
-        return False
 
     def obstacle(self, space: Space, structures: Iterable[CategoryStructure] = ()) -> str:
         """Why the model cannot be fitted to these, and what to do instead. Empty if it can."""

@@ -3,11 +3,13 @@
 import numpy as np
 import pytest
 from scipy import integrate, stats
+from scipy.cluster.hierarchy import cut_tree, ward
 
 from percat.analysis.data.counts import Condition, Counts
 from percat.analysis.data.structure import CategoryStructure, Space
 from percat.analysis.fitting import Layout, Settings, predict
 from percat.analysis.models import MODELS, configured
+from percat.analysis.models.static.mixture import ward_clusters
 
 RNG = np.random.default_rng(5)
 POINTS = RNG.normal(size=(24, 2))
@@ -74,6 +76,14 @@ def test_mixture_finds_the_clumps_of_a_category():
     structure = CategoryStructure.of(points, np.repeat([0, 1], 12))
     p = probabilities("mixture", structure, k=2, sigma=2)[:, 0]
     assert p[:12].min() > 0.99 > 0.01 > p[12:].max()
+
+
+def test_ward_clusters_are_those_of_cutting_the_tree_even_where_merges_tie():
+    rng = np.random.default_rng(0)
+    for _ in range(100):
+        points, k = rng.integers(0, 4, (10, 2)).astype(float), rng.integers(1, 10)
+        ours, theirs = ward_clusters(points, k), cut_tree(ward(points), [k]).ravel()
+        np.testing.assert_array_equal(ours[:, None] == ours, theirs[:, None] == theirs)
 
 
 def test_bounds():

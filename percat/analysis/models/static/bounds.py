@@ -40,11 +40,8 @@ def _ratio(top: Array, bottom: Array) -> Array:
 class _Bound(Model):
     convex = True
     needs_exemplars = False
+    two_categories_only = True
     is_bound = True
-
-    @property
-    def two_categories_only(self) -> bool:
-        return True
 
     def terms(self, stimuli: Array, space: Space) -> Prepared:
         """For each parameter but the intercept, the terms that it multiplies, (P, S)."""
@@ -233,13 +230,10 @@ class Conjunctive(Model):
     name = "conjunctive"
     nests = "unidimensional"
     needs_exemplars = False
+    two_categories_only = True
     is_bound = True
     pair: tuple[int, int] = (0, 1)
     corner: int = 0
-
-    @property
-    def two_categories_only(self) -> bool:
-        return True
 
     def space_obstacle(self, space: Space) -> str:
         if obstacle := super().space_obstacle(space):

@@ -47,14 +47,11 @@ class Context(Model):
     """
 
     name = "context"
+    two_categories_only = True
 
     @property
     def tasks(self) -> tuple[str, ...]:
         return CLASSIFICATION, RECOGNITION
-
-    @property
-    def two_categories_only(self) -> bool:
-        return True
 
     def parameters(self, space: Space) -> list[Parameter]:
         return [

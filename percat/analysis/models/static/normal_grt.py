@@ -47,13 +47,10 @@ class NormalGrt(Model):
     """
 
     name = "normal-grt"
+    two_categories_only = True
 
     def n_starts(self, space: Space) -> int:
         return 3
-
-    @property
-    def two_categories_only(self) -> bool:
-        return True
 
     def space_obstacle(self, space: Space) -> str:
         if obstacle := super().space_obstacle(space):

@@ -60,7 +60,7 @@ class Prototype(Model):
         return (CLASSIFICATION,) if self.rule == "choice" else (CLASSIFICATION, RECOGNITION)
 
     @property
-    def two_categories_only(self) -> bool:
+    def two_categories_only(self) -> bool:  # type: ignore[override]
         return self.rule == "criterion"
 
     def points_per_category(self, n_exemplars: Index) -> int:
