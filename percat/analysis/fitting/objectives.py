@@ -98,7 +98,8 @@ class ChoiceLikelihood:
         sizes = [
             array[0].size for part in batch.conditions for array in part.inputs.arrays.values()
         ]
-        sizes += [part.counts[0].size * (self._n_free + 4) for part in batch.conditions]
+        # The slopes, their weighted copy and a few arrays like the counts are all held at once.
+        sizes += [part.counts[0].size * (2 * self._n_free + 4) for part in batch.conditions]
         self._rows_at_once = max(1, _CHUNK_SIZE // max(sizes))
 
     def _chunks(self, n_rows: int) -> Iterator[slice]:
