@@ -1,6 +1,6 @@
 """The values that a model has in a study, before the command changes any."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -8,11 +8,12 @@ from percat.analysis.arrays import Array
 from percat.analysis.data.counts import Condition, Counts, Tally
 from percat.analysis.data.structure import CLASSIFICATION, RECOGNITION, TASK, Space
 from percat.analysis.fitting import Layout, Settings, fit_model
+from percat.analysis.inference.comparison import Candidate
+from percat.analysis.inference.individuals import apart_by_part
 from percat.analysis.models import Model, Scale, configured, model_named
-from percat.analysis.models.custom import Custom
 from percat.analysis.simulation.manner import RECOGNITION_RATES
 from percat.analysis.simulation.memory import Memory
-from percat.analysis.simulation.strategy import Chosen, Strategy
+from percat.analysis.simulation.strategy import Chosen, Strategy, content
 from percat.errors import PercatError
 from percat.schedule import right_answers
 from percat.study import Cell, Part, Study
@@ -30,18 +31,6 @@ def sorting_parts(cell: Cell) -> list[Part]:
     return [part for part in cell.design.parts if any(not phase.pairs for phase in part.phases)]
 
 
-def vary_by_part(model: Model, space: Space, n_parts: int) -> dict[str, list[str]]:
-    """A bound has no exemplars to carry it from one part's stimuli to another's."""
-    if model.needs_exemplars or not model.needs_coordinates or n_parts == 1:
-        return {}
-    model.require_applicable(space)
-    return {parameter.name: ["part"] for parameter in model.parameters(space)}
-
-
-def _is_bound(model: Model) -> bool:
-    return model.needs_coordinates and not model.needs_exemplars and not isinstance(model, Custom)
-
-
 class Defaults:
     """The study file's values for its own model, and fitted values for any other.
 
@@ -53,8 +42,15 @@ class Defaults:
         self.study, self.file_values, self.recognition = study, file_values, recognition
         self._stimuli = {cell.name: cell.stimuli(0) for cell in study.cells}
         parts = [(cell.name, part) for cell in study.cells for part in sorting_parts(cell)]
+        self.blank_memories = {
+            cell.name: {
+                part.name: Memory(part, self._stimuli[cell.name][part.name])
+                for part in sorting_parts(cell)
+            }
+            for cell in study.cells
+        }
         self._structures = {
-            (cell, part.name): Memory(part, self._stimuli[cell][part.name]).fully_taught()
+            (cell, part.name): self.blank_memories[cell][part.name].fully_taught()
             for cell, part in parts
         }
         kinds = {
@@ -75,9 +71,11 @@ class Defaults:
             model, _ = configured(model, self.file_values)
         return configured(model, chosen)
 
-    def by_part(self, model: Model) -> dict[str, list[str]]:
-        n_parts = max(len(cell.design.parts) for cell in self.study.cells)
-        return vary_by_part(model, self.space, n_parts)
+    def by_part(self, model: Model) -> Mapping[str, Sequence[str]]:
+        """The parameters that differ between parts, as they do when participants are fitted."""
+        if all(len(cell.design.parts) == 1 for cell in self.study.cells):
+            return {}
+        return apart_by_part(Candidate(model), Counts(self.space, [], []), ["part"]).settings.vary
 
     def strategies(self, model: Model) -> dict[str, Strategy]:
         """For each cell, by its name."""
@@ -124,10 +122,10 @@ class Defaults:
         for cell in self.study.cells:
             # Keyed by content, so that counterbalancing does not multiply the work.
             targets = {
-                (place, _content(tally)): tally
+                (place, content(tally.structure) + tally.counts.tobytes()): tally
                 for place, tally in self._targets(model, cell, source).items()
             }
-            key = frozenset(targets if _is_bound(model) else ())
+            key = frozenset(targets if model.is_bound else ())
             groups.setdefault(key, {}).update(targets)
             group_of_cell[cell.name] = list(groups).index(key)
 
@@ -192,9 +190,3 @@ class Defaults:
         right = right_answers(part, stimuli)[:, None] == np.arange(n_categories)
         p = np.where(right, ACCURACY, (1 - ACCURACY) / (n_categories - 1))
         return np.where(trained[:, None], p, 0.0)
-
-
-def _content(tally: Tally) -> bytes:
-    structure = tally.structure
-    arrays = structure.stimuli, structure.exemplars, structure.categories, structure.frequencies
-    return b"".join(array.tobytes() for array in (*arrays, tally.counts))

@@ -1,5 +1,6 @@
 """What a simulated person has been told, in the form that a model takes."""
 
+import copy
 from collections.abc import Iterator
 
 import numpy as np
@@ -32,6 +33,7 @@ class Memory:
     """
 
     def __init__(self, part: Part, stimuli: StimulusSet) -> None:
+        self._part, self._stimuli = part, stimuli
         self._points = _coordinates(stimuli)
         self._frequencies = _relative_frequencies(part, stimuli)
         # These two are (items, categories).
@@ -39,6 +41,14 @@ class Memory:
         trained = np.array([item.frequency > 0 for item in stimuli.items])
         right = right_answers(part, stimuli)[:, None] == np.arange(len(part.categories))
         self._declared = right & trained[:, None]
+
+    def blank(self, stimuli: StimulusSet) -> "Memory":
+        """Another person's memory of this part. It is quick to make if the stimuli match."""
+        if stimuli != self._stimuli:
+            return Memory(self._part, stimuli)
+        other = copy.copy(self)
+        other._times_told = np.zeros_like(self._times_told)
+        return other
 
     def fully_taught(self) -> CategoryStructure:
         """Every stimulus, as judged by someone who knew the study's exemplars and no others."""
@@ -69,7 +79,8 @@ class Memory:
             yield trials, trials - start, self._growing(counts, shown[trials], told[trials])
             counts = self._counts_after(counts, shown[trials], told[trials])
 
-        asked, rows = np.unique(shown[n_learning:], return_inverse=True)
+        is_asked = np.bincount(shown[n_learning:]) > 0
+        asked, rows = np.flatnonzero(is_asked), is_asked.cumsum()[shown[n_learning:]] - 1
         for start in range(0, len(asked), _BATCH_TRIALS):
             trials = np.flatnonzero((start <= rows) & (rows < start + _BATCH_TRIALS))
             structure = self._settled(counts, asked[start : start + _BATCH_TRIALS])

@@ -71,6 +71,7 @@ class SimulatedPerson:
             return answers.first(0)
         if answers_needed or scheduled.stop_rules:
             answers = self._answer(scheduled, answers)
+        if scheduled.stop_rules:
             answers = answers.first(scheduled.n_trials_taken(answers.responses))
         if teaches(phase):
             self._memory(scheduled).tell(shown[: len(answers.told)], answers.told)
@@ -79,7 +80,9 @@ class SimulatedPerson:
     def _memory(self, scheduled: ScheduledPhase) -> Memory:
         part = scheduled.part
         if part.name not in self._memories:
-            self._memories[part.name] = Memory(part, scheduled.stimuli)
+            self._memories[part.name] = self.traits.blank_memories[part.name].blank(
+                scheduled.stimuli
+            )
         return self._memories[part.name]
 
     def _timing(self, scheduled: ScheduledPhase) -> Answers:
@@ -102,14 +105,15 @@ class SimulatedPerson:
             p_likeliest = p.max(axis=1)
         answers = replace(answers, choices=choices)
 
-        # Confidence is in the last answer given.
         if phase.recognition:
             evidence = ndtri(self._p_old(scheduled, taught)) + self.rng.normal(size=n_trials)
             answers = replace(answers, said_old=evidence > 0)
-            certainty = np.abs(evidence)
-        else:
-            certainty = manner.certainty(p_likeliest, self.rng)
         if phase.confidence:
+            # Confidence is in the last answer given.
+            if phase.recognition:
+                certainty = np.abs(evidence)
+            else:
+                certainty = manner.certainty(p_likeliest, self.rng)
             answers = replace(answers, confidence=manner.confidence(certainty, phase.confidence))
         return answers
 

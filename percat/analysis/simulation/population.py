@@ -1,5 +1,6 @@
 """The people who might take part in a study, from whom a simulated person is drawn."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +12,7 @@ from percat.analysis.models.static.context import Context
 from percat.analysis.simulation import manner
 from percat.analysis.simulation.defaults import Defaults, sorting_parts
 from percat.analysis.simulation.manner import Manner
+from percat.analysis.simulation.memory import Memory
 from percat.analysis.simulation.strategy import Chosen, Strategy
 from percat.errors import PercatError, suggest
 from percat.study import Cell, Study
@@ -30,10 +32,13 @@ class Traits:
     recognizing
         The same strategy, if its model has an account of recognition, or else a stand-in. With
         None, old/new answers follow the manner's rates.
+    blank_memories
+        For each part in which stimuli are categorized.
     """
 
     categorizing: Strategy | None
     recognizing: Strategy | None
+    blank_memories: Mapping[str, Memory]
     manner: Manner
     spread: float
 
@@ -84,12 +89,14 @@ class Population:
         self.manner = default_manner(study)
         self._strategies: dict[str, Strategy] = {}
         self._stand_ins: dict[str, Strategy] = {}
+        self._blank_memories: dict[str, dict[str, Memory]] = {}
         if not categorizes(study):
             self._set_up_raters(chosen)
             return
 
         self.manner = self.manner.changed(study.simulation.parameters).changed(chosen)
         defaults = study_defaults(study, recognition=self.recognition)
+        self._blank_memories = defaults.blank_memories
         chosen = {key: value for key, value in chosen.items() if key not in self.manner.values}
         self.model, chosen = defaults.configured(self.model, chosen)
         _check_levels(study, chosen)
@@ -115,9 +122,9 @@ class Population:
             categorizing = self._strategies[cell.name].scattered(self.spread, rng)
             explains_recognition = RECOGNITION in categorizing.layout.tasks
             recognizing = categorizing if explains_recognition else self._stand_ins.get(cell.name)
-        return Traits(
-            categorizing, recognizing, self.manner.scattered(self.spread, rng), self.spread
-        )
+        memories = self._blank_memories.get(cell.name, {})
+        persons_manner = self.manner.scattered(self.spread, rng)
+        return Traits(categorizing, recognizing, memories, persons_manner, self.spread)
 
 
 def categorizes(study: Study) -> bool:

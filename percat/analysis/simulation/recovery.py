@@ -156,42 +156,44 @@ def simulate_trials(
     return study_trials(_table(taken), participations), truths
 
 
-class _Column:
-    """A column of names, built up from codes so that no text is handled trial by trial."""
+def _column(pieces: Sequence[tuple[tuple[str, ...], Index]]) -> "pd.Categorical[str]":
+    """From each piece's names and its indexes into them, with -1 for a blank.
 
-    def __init__(self) -> None:
-        self._code_of = {"": 0}
-        self._codes: list[Index] = []
-
-    def add(self, names: Sequence[str], indexes: Index) -> None:
-        """An index of -1 is a blank."""
-        codes = [self._code_of.setdefault(name, len(self._code_of)) for name in [*names, ""]]
-        self._codes.append(np.array(codes)[indexes])
-
-    def finish(self) -> "pd.Categorical[str]":
-        return pd.Categorical.from_codes(np.concatenate(self._codes), pd.Index(self._code_of))
+    Working in codes means that no text is handled trial by trial.
+    """
+    code_of = {"": 0}
+    codes = {
+        names: np.array([code_of.setdefault(name, len(code_of)) for name in (*names, "")])
+        for names in dict.fromkeys(names for names, _ in pieces)
+    }
+    joined = np.concatenate([codes[names][indexes] for names, indexes in pieces])
+    return pd.Categorical.from_codes(joined, pd.Index(code_of))
 
 
 def _table(taken: Sequence[Taken]) -> pd.DataFrame:
     """A row for each trial, in order."""
-    headers = "participant", "part", "phase", "stimulus", "response", "feedback", "recognition"
-    columns = {header: _Column() for header in headers}
+    phases, lengths = [], []
+    stimuli, responses, feedback, recognition = [], [], [], []
     for number, scheduled, answers in taken:
-        n_trials, categories = len(answers.told), list(scheduled.part.categories)
-        constant = np.zeros(n_trials, dtype=np.intp)
-        columns["participant"].add([str(number)], constant)
-        columns["part"].add([scheduled.part.name], constant)
-        columns["phase"].add([scheduled.phase.name], constant)
-        names = [item.name for item in scheduled.stimuli.items]
-        columns["stimulus"].add(names, scheduled.shown[:n_trials, 0])
-        columns["response"].add(categories, answers.responses)
-        columns["feedback"].add(categories, answers.told)
-        if answers.said_old is None:
-            columns["recognition"].add([""], constant)
-        else:
-            said = np.where(answers.in_time, answers.said_old, -1)
-            columns["recognition"].add(["new", "old"], said)
-    return pd.DataFrame({header: column.finish() for header, column in columns.items()})
+        n_trials, categories = len(answers.told), tuple(scheduled.part.categories)
+        phases.append((str(number), scheduled.part.name, scheduled.phase.name))
+        lengths.append(n_trials)
+        names = tuple([item.name for item in scheduled.stimuli.items])
+        stimuli.append((names, scheduled.shown[:n_trials, 0]))
+        responses.append((categories, answers.responses))
+        feedback.append((categories, answers.told))
+        said_old = np.full(n_trials, -1)
+        if answers.said_old is not None:
+            said_old = np.where(answers.in_time, answers.said_old, -1)
+        recognition.append((("new", "old"), said_old))
+    by_phase = pd.DataFrame(phases, columns=["participant", "part", "phase"], dtype="category")
+    table = by_phase.take(np.repeat(by_phase.index, lengths)).reset_index(drop=True)
+    return table.assign(
+        stimulus=_column(stimuli),
+        response=_column(responses),
+        feedback=_column(feedback),
+        recognition=_column(recognition),
+    )
 
 
 def _estimates(fits: Fits, truths: Mapping[int, Strategy]) -> pd.DataFrame:

@@ -1,7 +1,7 @@
 """A model with every value set, for one cell of a study or one person in it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -9,9 +9,18 @@ from percat.analysis.arrays import Array
 from percat.analysis.data.counts import Counts
 from percat.analysis.data.structure import CategoryStructure
 from percat.analysis.fitting import Layout, Settings, Target, predict
+from percat.analysis.fitting.predictions import Predictor
+from percat.analysis.fitting.preparation import prepare, stacked
 from percat.analysis.models import Scale
 
 Chosen = Mapping[str, float | str]
+
+
+def content(structure: CategoryStructure) -> bytes:
+    """A key that equal structures have in common."""
+    points = structure.stimuli, structure.exemplars
+    arrays = *points, structure.categories, structure.frequencies, structure.shares
+    return b"|".join(array.tobytes() for array in arrays)
 
 
 @dataclass(frozen=True)
@@ -24,6 +33,9 @@ class Strategy:
     layout: Layout
     values: Array
     design: Counts
+    # Each condition's latest structure, prepared. The people of a cell share this, since most end
+    # up knowing the same.
+    _prepared: dict[int, tuple[bytes, Predictor]] = field(default_factory=dict)
 
     def changed(self, chosen: Chosen) -> "Strategy":
         """Settings for levels that this cell does not have are passed over."""
@@ -64,13 +76,20 @@ class Strategy:
 
     def probabilities(self, structure: CategoryStructure, part: str, task: str) -> Array:
         """(stimuli, responses). Where too little is known for the model, an even guess."""
-        model, space = self.layout.model, self.layout.space
-        if not structure.differs_by_row and not model.usable_rows(structure, space).all():
-            n_responses = len(space.categories)
-            return np.full((len(structure.stimuli), n_responses), 1 / n_responses)
+        layout = self.layout
         places = [(c.labels["part"], c.task) for c in self.design.conditions]
         condition = places.index((part, task))
-        return np.asarray(predict(self.layout, self.values[None], structure, condition)[0])
+        if structure.differs_by_row:
+            return np.asarray(predict(layout, self.values[None], structure, condition)[0])
+        key = content(structure)
+        if condition not in self._prepared or self._prepared[condition][0] != key:
+            if not layout.model.usable_rows(structure, layout.space).all():
+                n_responses = len(layout.space.categories)
+                return np.full((len(structure.stimuli), n_responses), 1 / n_responses)
+            inputs = stacked([prepare(layout, structure)])
+            self._prepared[condition] = key, Predictor(layout, condition, inputs)
+        _, predictor = self._prepared[condition]
+        return np.asarray(predictor.probabilities(self.values[None], np.zeros(1, np.intp))[0])
 
     def by_name(self) -> dict[str, float]:
         return dict(zip(self.layout.names, self.values.tolist(), strict=True))
