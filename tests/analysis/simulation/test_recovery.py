@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from harness import ROOT, percat_command, read_rows, small_study
 from people import STIMULI, counts, gcm
-from scipy.stats import lognorm, mannwhitneyu
+from scipy.stats import binomtest, lognorm, mannwhitneyu
 
 import percat
 from percat.analysis.models import MODELS
@@ -17,8 +17,12 @@ def test_model_recovery_is_reported_for_every_model(tmp_path):
     confusion = pd.read_csv(tmp_path / "confusion.csv", index_col=0)
     assert list(confusion.index) == list(confusion.columns[:-1]) == list(MODELS)
     np.testing.assert_allclose(confusion[list(MODELS)].sum(axis=1), 1)
-    for distinct in ("normal-grt", "gcm", "unidimensional", "guessing"):
-        assert confusion.loc[distinct, distinct] > 0.7
+    # The shares recovered among 128 to 1,500 people, in longer runs of the same study.
+    long_run = {"normal-grt": 0.99, "gcm": 0.68, "unidimensional": 0.67, "guessing": 0.99}
+    for model, share in long_run.items():
+        assert confusion.loc[model, list(MODELS)].astype(float).idxmax() == model
+        n_recovered = round(16 * confusion.loc[model, model])
+        assert binomtest(n_recovered, 16, share, alternative="less").pvalue > 0.01
     recovery = pd.read_csv(tmp_path / "parameter_recovery.csv").set_index(["model", "parameter"])
     assert set(recovery.index.get_level_values(0)) == set(MODELS)
     assert recovery.loc[("gcm", "c"), "rank_correlation"] > 0.8
