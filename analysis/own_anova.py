@@ -2,18 +2,15 @@
 
 import tempfile
 
-import pandas as pd
-
 import percat
 
 with tempfile.TemporaryDirectory() as folder:
-    # For real sessions, use Path("participants_data/STUDY").glob("*_data.csv"), and drop those
-    # that `percat sessions` shows as unfinished or excluded.
-    paths = percat.simulate("nosofsky1991-exp1", 20, data=folder)
-    trials = pd.concat(pd.read_csv(path) for path in paths)
+    percat.simulate("nosofsky1991-exp1", 20, data=folder)
+    # For real sessions, give "participants_data".
+    training = percat.read_trials(folder, where={"phase": "training"})
 
 anova = percat.mixed_anova(
-    trials[trials["phase"] == "training"],
+    training,
     dv="correct",
     subject="session",
     within=["block"],

@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parent.parent
+REFERENCE = ROOT / "tests/reference"
 PERCAT = [sys.executable, "-m", "percat"]
 
 SMALL_STUDY = """
@@ -61,7 +62,7 @@ def refusal(*arguments, cwd=None):
 
 
 def shared(*parts):
-    """A file of the reference material that may lie beside the project."""
+    """Another program's raw export, which stays out of the project and may lie beside it."""
     path = ROOT.parent.joinpath("shared", *parts)
     if not path.exists():
         pytest.skip(f"{'/'.join(parts)} is not in a folder called shared beside the project")

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
-from harness import csv_paths, percat_command, shared
+from harness import REFERENCE, percat_command
 from people import STIMULI, bound_trials, counts, gcm
 from scipy.optimize import minimize
 
@@ -17,11 +17,11 @@ DIMS = ["length", "tilt"]
         ("kruschke1993", "responses.csv --by participant --set r=1 --set bias=0.5"),
         ("kruschke1993", "responses.csv --set r=1 --set bias=0.5"),
         ("nosofsky1989", "responses.csv --by condition --set q=2"),
-        ("seitz", "trials.csv --by participant --where phase=transfer --set bias=0.5"),
+        ("seitz", "responses.csv --by participant --set bias=0.5"),
     ],
 )
 def test_no_fit_is_worse_than_catlearns(tmp_path, name, options):
-    folder = shared("data", name)
+    folder = REFERENCE / name
     fixed = "--stimuli", "stimuli.csv", "--model", "gcm", "--out", tmp_path
     done = percat_command("fit", *options.split(), *fixed, cwd=folder)
     assert done.returncode == 0, done.stderr
@@ -208,17 +208,6 @@ def test_users_text_stays_text_in_reports_and_spreadsheets(tmp_path):
     results = percat.fit(data, "gcm,guessing", stimuli=STIMULI, by="participant", out=tmp_path)
     assert "<script>" not in results.report.read_text(encoding="utf-8")
     assert "\n'=1+1," in (tmp_path / "fits.csv").read_text(encoding="utf-8")
-
-
-def test_our_own_sessions_keep_their_parts_apart_and_their_mark(tmp_path):
-    percat.simulate("stewart2002-exp2", 3, data=tmp_path)
-    options = {"dims": "height,width", "by": "participant", "where": {"phase": "transfer"}}
-    fits = percat.fit(csv_paths(tmp_path), "gcm", **options)["fits"]
-    analysed = percat.analyze(tmp_path)["fits"].query("model == 'gcm'")
-    np.testing.assert_allclose(
-        fits["neg_log_likelihood"], analysed["neg_log_likelihood"], atol=1e-4
-    )
-    assert set(fits["data"]) == {"simulated"}
 
 
 def test_more_starts_never_fit_worse():

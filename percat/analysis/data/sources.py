@@ -15,6 +15,9 @@ from percat.tables import Source, Table, read_table
 from percat.tables.reading import MAX_ROWS
 from percat.tables.table import Column
 
+# If only some files had one of these, the rest would be taken to have it blank.
+_NEVER_PARTLY = (PARTICIPANT, "category", "count")
+
 
 def each_source(sources: "Source | Sequence[Source]") -> "list[Source]":
     """Paths, with patterns expanded, and tables that are already in memory."""
@@ -74,7 +77,6 @@ def read_columns(
     if by_file and (len(tables) > 1 or PARTICIPANT not in needed):
         tables = _named_by_file(tables)
     for role in roles:
-        # A column that only some files have would be taken as blank in the rest.
         if role in needed or (role in _NEVER_PARTLY and any(role in table for table in tables)):
             for table in tables:
                 _required(table, role, role)
@@ -82,9 +84,6 @@ def read_columns(
         files = Table.stacked(tables).source if tables else "the data"
         raise PercatError(f"There are no rows to analyse in {files}. Add data under the header.")
     return Table.stacked(tables)
-
-
-_NEVER_PARTLY = (PARTICIPANT, "category", "count")
 
 
 def _required(table: Table, role: str, header: str) -> Column:

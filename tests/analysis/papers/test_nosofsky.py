@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from harness import percat_command, shared
+from harness import REFERENCE, percat_command
 
 from percat.analysis.fitting import predict
 from percat.analysis.papers.nosofsky1991.reproduction import (
@@ -54,11 +54,11 @@ def test_refitted_weights_are_the_printed_ones(out):
 
 
 def test_shipped_tables_are_the_reference_ones():
-    reference = pd.read_csv(shared("reference/nosofsky1991/responses.csv"))
+    reference = pd.read_csv(REFERENCE / "nosofsky1991/responses.csv")
     pd.testing.assert_frame_equal(
         printed("responses").drop(columns="stimulus"), reference.drop(columns="face")
     )
-    faces = pd.read_csv(shared("reference/nosofsky1991/faces.csv")).drop(columns="face")
+    faces = pd.read_csv(REFERENCE / "nosofsky1991/faces.csv").drop(columns="face")
     assert [item.values for item in SAMPLES["1A-all"].stimuli.items] == faces.to_dict("records")
 
 

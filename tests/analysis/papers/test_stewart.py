@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from harness import csv_paths, percat_command, shared
+from harness import REFERENCE, csv_paths, percat_command
 
 import percat
 from percat.study import builtin_names
@@ -19,7 +19,7 @@ def out(tmp_path_factory):
 def test_predictions_match_the_reference(out):
     ours, theirs = (
         pd.read_csv(out / "predictions.csv"),
-        pd.read_csv(shared("reference/stewart2002/predictions.csv")),
+        pd.read_csv(REFERENCE / "stewart2002/predictions.csv"),
     )
     assert len(ours) == 369
     pd.testing.assert_frame_equal(ours, theirs, rtol=0, atol=1e-4)
@@ -101,7 +101,12 @@ def test_planted_shifts_of_the_gradient(tmp_path, study, model, planted, signs):
     individuals = results["individual_tests"]
     assert (np.sign(individuals.loc[individuals["stratified_p"] < 0.05, "change"]) == sign).all()
     assert (results["binomial_tests"]["p"].iloc[1:] < 0.001).all()
-    assert results["best_models"]["model"].mode()[0] == model or "@" in "".join(planted)
+    # With the planted difference allowed for, the model that made the data fits best.
+    vary = {"bias": "part"} if model == "gcm" else {}
+    refit = percat.fit(tmp_path, "gcm,normal-grt,prototype", by="participant", vary=vary)
+    assert refit["best_models"]["model"].mode()[0] == model
+    estimates = refit["fits"].loc[refit["fits"]["model"] == model, list(planted)].median()
+    assert estimates.to_dict() == pytest.approx(planted, rel=0.1)
 
 
 def test_similarity_ratios_are_in_the_papers_order_for_both_shapes(tmp_path):
