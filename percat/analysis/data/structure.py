@@ -121,13 +121,14 @@ class Space:
         periods: Mapping[str, float] | None = None,
     ) -> "Space":
         distinct = list(dict.fromkeys(structures))
-        points = np.concatenate([structure.stimuli for structure in distinct])
+        # A row for each dimension, since NumPy sums along rows several times faster.
+        points = np.concatenate([structure.stimuli for structure in distinct]).T.copy()
         frequencies = np.concatenate([structure.frequencies for structure in distinct])
-        spread = points.std(axis=0)
+        spread = points.std(axis=1)
         return cls(
             tuple(dimensions),
             tuple(categories),
-            points.mean(axis=0),
+            points.mean(axis=1),
             np.where(spread > 0, spread, 1.0),
             np.array([(periods or {}).get(name, np.inf) for name in dimensions]),
             tuple(np.unique(frequencies[frequencies > 1]).tolist()),

@@ -146,8 +146,16 @@ def _combinations(columns: Sequence[Index]) -> tuple[Index, int]:
     codes = np.zeros(len(columns[0]), np.intp)
     for column in columns:
         if (n_values := int(column.max(initial=0)) + 1) > 1:
-            codes = pd.factorize(codes * n_values + column, sort=True)[0]
+            codes = _renumbered(codes * n_values + column)
     return codes, int(codes.max(initial=0)) + 1
+
+
+def _renumbered(codes: Index) -> Index:
+    """From 0, in the same order and with no gaps."""
+    if codes.max() > len(codes):
+        return pd.factorize(codes, sort=True)[0]
+    # Counting is several times faster than hashing, where the range allows it.
+    return np.asarray((np.bincount(codes) > 0).cumsum() - 1)[codes]
 
 
 def _learner_codes(trials: Trials, labels: Mapping[str, Labels]) -> list[Index]:
@@ -187,7 +195,7 @@ class _Memories:
         self._studied = {
             stimuli: np.flatnonzero(stimuli.studied != NONE) for stimuli in trials.stimulus_lists
         }
-        totals = self._taught.counts.sum(axis=1, keepdims=True)
+        totals = self._taught.counts @ np.ones((size, 1))
         self._shares = self._taught._replace(counts=self._taught.counts / totals)
         self._structures: dict[tuple[StimulusList, bytes, bytes, bytes], CategoryStructure] = {}
 
@@ -218,7 +226,8 @@ class _Memories:
 def _structure(
     stimuli: StimulusList, asked: Index, known: Index, shares: Array
 ) -> CategoryStructure:
-    row, category = np.nonzero(shares)
+    places = np.flatnonzero(shares)
+    row, category = np.divmod(places, shares.shape[1])
     exemplars = known[row]
     frequencies = stimuli.frequencies[exemplars]
     return CategoryStructure(
@@ -226,7 +235,7 @@ def _structure(
         stimuli.coordinates.take(exemplars, axis=0),
         category,
         frequencies / frequencies.min(initial=np.inf),
-        shares[row, category],
+        shares.take(places),
         [stimuli.names[i] for i in asked.tolist()] if stimuli.names else (),
     )
 
