@@ -6,7 +6,7 @@ import socket
 import sqlite3
 import time
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, fields
 from datetime import UTC, datetime
@@ -65,13 +65,13 @@ class Session:
 _SESSION_COLUMNS = ", ".join(field.name for field in fields(Session))
 
 
-class TrialRow(NamedTuple):
-    """What stop rules and the monitor need of a trial."""
+class TrialColumns(NamedTuple):
+    """What the ledger keeps of a session's trials, beside their lines of the CSV."""
 
-    correct: int | None
-    key: str | None
-    rt_ms: float | None
-    interrupted: int
+    correct: Sequence[int | None] = ()
+    key: Sequence[str | None] = ()
+    rt_ms: Sequence[float | None] = ()
+    interrupted: Sequence[int] = ()
 
 
 def utc(time_s: float) -> str:
@@ -217,13 +217,13 @@ class Ledger:
         return zlib.decompress(self.db.execute(query, (name,)).fetchone()[0])
 
     def add_trial(self, name: str, cells: Mapping[str, object], line: bytes, outcome: str) -> None:
-        kept = {column: cells.get(column) for column in ("trial", *TrialRow._fields)}
+        kept = {column: cells.get(column) for column in ("trial", *TrialColumns._fields)}
         self._insert("trials", session=name, line=line, outcome=outcome, **kept)
 
-    def trials(self, name: str, *, after: int = 0) -> list[TrialRow]:
-        columns = ", ".join(TrialRow._fields)
+    def trials(self, name: str, *, after: int = 0) -> TrialColumns:
+        columns = ", ".join(TrialColumns._fields)
         query = f"SELECT {columns} FROM trials WHERE session = ? AND trial > ? ORDER BY trial"
-        return [TrialRow(*row) for row in self.db.execute(query, (name, after))]
+        return TrialColumns(*zip(*self.db.execute(query, (name, after)), strict=True))
 
     def csv_lines(self, name: str, *, after: int = 0) -> list[bytes]:
         query = "SELECT line FROM trials WHERE session = ? AND trial > ? ORDER BY trial"

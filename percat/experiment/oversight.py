@@ -37,14 +37,10 @@ class Overseer:
 
     def summary(self, session: Session) -> Summary:
         if self._judged.get(session.name, (None,))[0] != session.n_trials:
-            rows = self.ledger.trials(session.name)
-            scored = [row.correct for row in rows if row.correct is not None]
+            trials = self.ledger.trials(session.name)
+            scored = [value for value in trials.correct if value is not None]
             mean = sum(scored) / len(scored) if scored else None
-            flags = quality_flags(
-                [row.key for row in rows],
-                [row.rt_ms for row in rows],
-                [row.interrupted for row in rows],
-            )
+            flags = quality_flags(trials.key, trials.rt_ms, trials.interrupted)
             self._judged[session.name] = session.n_trials, mean, flags
         _, accuracy, flags = self._judged[session.name]
         notes = [

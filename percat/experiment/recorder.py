@@ -12,6 +12,7 @@ from percat.experiment.ledger import Ledger, Session, utc
 from percat.experiment.plan import DECLINE, Checkpoint, Consent, Question, Trial
 from percat.experiment.scoring import OffPlan, Outcome, checked_answer, score
 from percat.records import FORMAT_VERSION, Status, continued_versions
+from percat.schedule import StopRule
 from percat.study import Study
 from percat.tables import csv_bytes
 from percat.version import __version__
@@ -183,7 +184,7 @@ class Recorder:
 
     def _meets(self, session: Session, rule: Checkpoint) -> bool:
         latest = self.ledger.trials(session.name, after=session.n_trials - rule.n_trials)
-        return sum(row.correct == 1 for row in latest) / rule.n_trials >= rule.accuracy
+        return StopRule(rule.n_trials, rule.accuracy).is_met(latest.correct.count(1))
 
     def _erase(self, session: Session, status: Status) -> None:
         self.ledger.delete_responses(session.name)

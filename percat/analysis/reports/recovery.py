@@ -1,24 +1,21 @@
 """The report of a recovery study."""
 
 from functools import partial
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from percat.analysis.reports import charts
 from percat.analysis.reports.report import Report
-from percat.analysis.simulation.recovery_tables import (
-    DECISIVE,
-    ENOUGH_POWER,
-    N_STUDIES,
-    ModelRecovery,
-    Recovery,
-)
 from percat.analysis.statistics import apa
+
+if TYPE_CHECKING:
+    from percat.analysis.simulation.recovery_tables import ModelRecovery, Recovery
 
 _MOST_PANELS = 12
 
 
-def recovery_report(study_name: str, recovery: Recovery) -> Report:
+def recovery_report(study_name: str, recovery: "Recovery") -> Report:
     report = Report(f"Can {study_name} tell these models apart?", mark="simulated")
     overview = recovery.overview.iloc[0]
     report.say(
@@ -38,7 +35,7 @@ def recovery_report(study_name: str, recovery: Recovery) -> Report:
     return report
 
 
-def _add_model_recovery(report: Report, recovery: ModelRecovery) -> None:
+def _add_model_recovery(report: Report, recovery: "ModelRecovery") -> None:
     report.heading("Model recovery")
     report.table(
         "confusion",
@@ -63,17 +60,17 @@ def _add_model_recovery(report: Report, recovery: ModelRecovery) -> None:
             "power",
             ("Participants", "Power"),
             series="true_model",
-            level=ENOUGH_POWER,
+            level=recovery.enough_power,
         ),
         "How often the true model's protected exceedance probability passes "
-        f"{apa.proportion(DECISIVE)}, in {N_STUDIES} studies drawn from the simulated people. Of "
-        f"the sizes tried, the smallest with {ENOUGH_POWER:.0%} power is, for "
+        f"{apa.proportion(recovery.decisive)}, in {recovery.n_studies} studies drawn from the simulated people. Of "
+        f"the sizes tried, the smallest with {recovery.enough_power:.0%} power is, for "
         f"{'; '.join(verdicts)}.",
     )
     report.table("power", recovery.power, "Power, and how often a wrong model wins as decisively.")
 
 
-def _add_parameter_recovery(report: Report, recovery: Recovery) -> None:
+def _add_parameter_recovery(report: Report, recovery: "Recovery") -> None:
     report.heading("Parameter recovery")
     if recovery.parameter_recovery.empty:
         report.cannot("parameter recovery", "These models have no free parameters.")

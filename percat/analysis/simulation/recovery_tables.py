@@ -34,6 +34,9 @@ class ModelRecovery:
     confusion: pd.DataFrame
     power: pd.DataFrame
     sample_sizes: pd.DataFrame
+    decisive: float = DECISIVE
+    n_studies: int = N_STUDIES
+    enough_power: float = ENOUGH_POWER
 
 
 @dataclass(frozen=True)
