@@ -11,11 +11,7 @@ from percat.analysis.data.counts import Counts
 from percat.analysis.fitting import Fits, Settings, fit_model
 from percat.analysis.models import MODELS, Model, configured, model_named
 from percat.analysis.statistics.selection import information_weights, select_model
-from percat.analysis.statistics.tests import likelihood_ratio
 from percat.errors import PercatError, suggest
-
-# Pairs for which the likelihood ratio is χ², or errs on the safe side.
-_TESTABLE = (("guessing", "linear"), ("unidimensional", "linear"), ("linear", "quadratic"))
 
 
 @dataclass(frozen=True)
@@ -128,21 +124,3 @@ class Comparison:
             }
         )
         return table.assign(**select_model(-bic / 2)._asdict()) if min(bic.shape) > 1 else table
-
-    def tests(self, labels: pd.DataFrame) -> pd.DataFrame:
-        pairs = [
-            (f"{name}, restricted", self.restricted[name], name)
-            for name in self.fits
-            if name in self.restricted
-        ]
-        for smaller, larger in _TESTABLE:
-            if {smaller, larger} <= self.fits.keys():
-                # Other settings could make the two no longer nested.
-                both = [self.candidates[name].settings for name in (smaller, larger)]
-                if not any(each.vary or each.values.keys() - {"lapse"} for each in both):
-                    pairs.append((smaller, self.fits[smaller], larger))
-        tables = [
-            labels.assign(restricted=name, full=larger, **likelihood_ratio(fits, self.fits[larger]))
-            for name, fits, larger in pairs
-        ]
-        return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()

@@ -10,6 +10,7 @@ import pandas as pd
 from percat.analysis.data.tallying import GroupedCounts
 from percat.analysis.data.trials import Trials
 from percat.analysis.inference.comparison import Comparison
+from percat.analysis.inference.likelihood_ratio import likelihood_ratio_tests
 from percat.analysis.inference.predictions import ResponseMap, observed_and_predicted, response_maps
 
 # Unless everyone is asked for, about this many maps are made.
@@ -90,7 +91,12 @@ def model_results(
         )
     n_warnings = sum(map(bool, fits["warnings"].tolist()))
     return ModelResults(
-        list(labels.columns), fits, n_warnings, comparison.tests(labels), summary, best
+        list(labels.columns),
+        fits,
+        n_warnings,
+        likelihood_ratio_tests(comparison, labels),
+        summary,
+        best,
     )
 
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from percat.analysis.reports import charts
+from percat.analysis.reports.likelihood_ratio import add_likelihood_ratios
 from percat.analysis.reports.maps import draw_maps
 from percat.analysis.reports.participants import add_left_out
 from percat.analysis.reports.report import Report
@@ -82,11 +83,7 @@ def add_fits(report: Report, results: "ModelResults") -> None:
         "Each fit. −ln L is summed over trials. The file has the estimates and standard errors."
     )
     report.table("fits", fits, caption, shown)
-    if not results.likelihood_ratio_tests.empty:
-        caption = (
-            "Likelihood-ratio tests. A restricted model lacks what --set freed or --vary split."
-        )
-        report.table("likelihood_ratio_tests", results.likelihood_ratio_tests, caption)
+    add_likelihood_ratios(report, results.likelihood_ratio_tests)
 
 
 def _add_winners(report: Report, summary: pd.DataFrame, best: pd.DataFrame) -> None:

@@ -6,17 +6,15 @@ import pytest
 from scipy.stats import binom
 
 from percat import mixed_anova
-from percat.analysis.data.counts import Counts
 from percat.analysis.data.structure import structure_of
-from percat.analysis.fitting import Layout, Settings, fit_model, predict
-from percat.analysis.models.static.context import Context
+from percat.analysis.fitting import predict
 from percat.analysis.papers.nosofsky1991 import frequency
 from percat.analysis.papers.nosofsky1991.reproduction import printed_experiments, printed_observer
-from percat.analysis.papers.nosofsky1991.samples import TASKS, dataset
+from percat.analysis.papers.nosofsky1991.samples import TASKS
 from percat.analysis.papers.stewart2002.dependence import pooled_test, stratified_test
 from percat.analysis.papers.stewart2002.gradients import as_lopsided, more_than_chance
 from percat.analysis.papers.stewart2002.predictions import CATEGORIES, p_high, shape_sets
-from percat.analysis.statistics.tests import likelihood_ratio, t_test
+from percat.analysis.statistics.tests import t_test
 
 N = 2000
 EXPERIMENTS = printed_experiments()
@@ -110,28 +108,3 @@ def test_difference_scores(experiment):
                 [row["p"] for row in frequency.difference_tests(*pair, task, critical, 199)]
             )
     assert_at_level(np.reshape(p_values, (2, N, 2)).transpose(1, 0, 2))
-
-
-@pytest.mark.parametrize(
-    ("restricted", "full"),
-    [
-        (Settings(vary={"w": []}), Settings()),
-        (Settings({"strength": 1}), Settings()),
-        (Settings({"strength": 5}), Settings()),
-        (Settings(), Settings(vary={"strength": ["task"]})),
-    ],
-    ids=["equal weights", "strength 1", "strength 5", "equal strengths"],
-)
-def test_likelihood_ratios(restricted, full):
-    rng, human = np.random.default_rng(5), dataset([EXPERIMENTS[0].pairs[0][1]])
-    truth = fit_model(Context(), human, restricted)
-    p = [
-        truth.predict(condition.tallies[0][0].structure, i)
-        for i, condition in enumerate(human.conditions)
-    ]
-    draws = iter(np.concatenate([rng.multinomial(160, task_p, (N, len(task_p))) for task_p in p]))
-    data = Counts.stacked([human] * N).recounted(lambda _: next(draws))
-    smaller = fit_model(Context(), data, restricted, n_starts=1)
-    larger = fit_model(Context(), data, full, n_starts=1, also_from=[smaller])
-    assert len(Layout(Context(), data, full).free) > len(smaller.layout.free)
-    assert_at_level(likelihood_ratio(smaller, larger)["p"], n_tests=4)

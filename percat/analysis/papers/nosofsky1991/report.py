@@ -8,6 +8,7 @@ import pandas as pd
 
 from percat.analysis.data.structure import CLASSIFICATION, RECOGNITION
 from percat.analysis.papers.nosofsky1991 import names as models
+from percat.analysis.papers.nosofsky1991.claims_report import add_claims
 from percat.analysis.reports import charts
 from percat.analysis.reports.report import Report
 from percat.analysis.statistics import apa
@@ -158,19 +159,7 @@ def _add_comparison(report: Report, results: "RecognitionResults", fits_name: st
         "does.",
         parameters.drop(columns=["sse"]),
     )
-    tests = results.tests()
-    tests["result"] = [
-        apa.chi_square(*row) if row[1] > 0 else "no test: the data do not bear on it"
-        for row in tests[["chi_square", "df", "n_trials", "p"]].itertuples(index=False)
-    ]
-    report.table(
-        "likelihood_ratio_tests",
-        tests,
-        "Likelihood-ratio tests, in which a small p supports the claim. Like the paper's, they "
-        "treat pooled trials as independent, so where people differ the p values are too small.",
-        tests.sort_values("claim", kind="stable")[["claim", "group", "result"]],
-        fold=False,
-    )
+    add_claims(report, results.tests())
 
 
 def _add_attention(report: Report, results: "RecognitionResults") -> None:

@@ -12,6 +12,7 @@ from percat.analysis.arrays import Mask
 from percat.analysis.data.structure import CLASSIFICATION, RECOGNITION
 from percat.analysis.fitting import Fits
 from percat.analysis.papers.nosofsky1991 import frequency
+from percat.analysis.papers.nosofsky1991.claims import claim_tests
 from percat.analysis.papers.nosofsky1991.fits import (
     fit_conjointly,
     fit_sample,
@@ -22,12 +23,11 @@ from percat.analysis.papers.nosofsky1991.names import (
     CONFIGURAL_ADDED,
     CONFIGURAL_INSTEAD,
     CONTEXT,
-    NESTED,
     PROTOTYPE,
     SHARED_WEIGHTS,
 )
 from percat.analysis.papers.nosofsky1991.samples import EVERYONE, TASKS, Sample
-from percat.analysis.statistics.tests import correlation, likelihood_ratio
+from percat.analysis.statistics.tests import correlation
 from percat.study import Design
 
 
@@ -110,14 +110,7 @@ class RecognitionResults:
         return table[rest[: rest.index("c") + 1] + weights + rest[rest.index("c") + 1 :]]
 
     def tests(self) -> pd.DataFrame:
-        rows = [
-            {"group": data, "restricted": small, "full": large, "claim": claim}
-            | {key: value[0] for key, value in likelihood_ratio(fits[small], fits[large]).items()}
-            for data, fits in self.fits.items()
-            for small, large, claim in NESTED
-            if small in fits and large in fits
-        ]
-        return pd.DataFrame(rows)
+        return claim_tests(self.fits)
 
     def responses(self) -> pd.DataFrame:
         """Tables 1 and 5."""
