@@ -10,13 +10,15 @@ from percat.analysis.data.tallying import count_trials
 from percat.analysis.fitting import Fits, Settings
 from percat.analysis.inference.bootstrap import bootstrap_intervals
 from percat.analysis.inference.comparison import Comparison, candidates
+from percat.analysis.inference.fit_quality import fit_quality
 from percat.analysis.inference.individuals import apart_by_part, part_columns
 from percat.analysis.inference.predictions import predictions as prediction_table
 from percat.analysis.inference.profile import profile_intervals
-from percat.analysis.inference.results import data_summary, fit_quality, model_results
+from percat.analysis.inference.results import data_summary, model_results
 from percat.analysis.inference.validation import cross_validate
 from percat.analysis.models import Model, model_named
-from percat.analysis.reports.models import add_data, add_fit_quality, add_fits
+from percat.analysis.reports.fit_quality import add_fit_quality
+from percat.analysis.reports.models import add_data, add_fits
 from percat.analysis.reports.report import Report, Results
 from percat.commands import PathLike
 from percat.errors import PercatError

@@ -8,7 +8,8 @@ from percat.analysis.data.tallying import count_trials
 from percat.analysis.data.trials import PARTICIPANT, Trials
 from percat.analysis.fitting import Settings
 from percat.analysis.inference.comparison import Candidate, Comparison
-from percat.analysis.inference.results import FitQuality, ModelResults, fit_quality, model_results
+from percat.analysis.inference.fit_quality import FitQuality, fit_quality
+from percat.analysis.inference.results import ModelResults, model_results
 from percat.analysis.models import MODELS
 
 USUAL = ("gcm", "normal-grt", "prototype", "mixture", "linear", "guessing")
