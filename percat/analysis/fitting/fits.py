@@ -31,6 +31,9 @@ class Fits:
         One for each variant of the model. `variant` gives each group's best.
     informed
         False for a parameter that no data of the group bear on.
+    choice_cost
+        What it costs, in units of -ln L, to have kept the best of several variants: the log of
+        their number. AIC and BIC include it.
     undetermined
         True where the likelihood is flat, so that the estimate is arbitrary.
     """
@@ -43,6 +46,7 @@ class Fits:
     neg_log_likelihood: Array
     n_trials: Array
     n_parameters: Index
+    choice_cost: Array
     converged: Mask
     at_bound: Mask
     informed: Mask
@@ -58,11 +62,12 @@ class Fits:
 
     @property
     def aic(self) -> Array:
-        return 2 * self.neg_log_likelihood + 2 * self.n_parameters
+        return 2 * (self.neg_log_likelihood + self.choice_cost + self.n_parameters)
 
     @property
     def bic(self) -> Array:
-        return np.asarray(2 * self.neg_log_likelihood + np.log(self.n_trials) * self.n_parameters)
+        penalty = 2 * self.choice_cost + np.log(self.n_trials) * self.n_parameters
+        return np.asarray(2 * self.neg_log_likelihood + penalty)
 
     @property
     def estimates(self) -> Array:

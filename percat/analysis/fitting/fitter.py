@@ -55,7 +55,9 @@ def fit_model(
         embedded = [_embedded(smaller, layout)[:, None] for smaller in also_from]
         fits = fit_from(layout, data, np.concatenate([starts, *embedded], axis=1))
         found.append(replace(fits, layouts=layouts, variant=fits.variant + variant))
-    return reduce(_better, found)
+    return replace(
+        reduce(_better, found), choice_cost=np.full(len(data.groups), np.log(len(found)))
+    )
 
 
 def fit_from(
@@ -93,7 +95,8 @@ def fit_from(
     arrays: dict[str, Any] = {
         name: np.concatenate([part[name] for _, part in parts])[order] for name in parts[0][1]
     }
-    return Fits(data, [layout], np.zeros(n_groups, dtype=np.intp), **arrays)
+    variant, no_cost = np.zeros(n_groups, dtype=np.intp), np.zeros(n_groups)
+    return Fits(data, [layout], variant, choice_cost=no_cost, **arrays)
 
 
 def _judged(layout: Layout, best: Points, base: Array, informed: Mask) -> dict[str, NDArray[Any]]:
