@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
+import numpy as np
 from numpy.typing import NDArray
 
-from percat.analysis.arrays import Array
+from percat.analysis.arrays import Array, Mask
 from percat.analysis.data.structure import (
     CLASSIFICATION,
     RECOGNITION,
@@ -61,6 +62,32 @@ class Counts:
 
     def tallies(self, group: int) -> Iterator[Tally]:
         return (tally for condition in self.conditions for tally in condition.tallies[group])
+
+    def varying_dimensions(self, *, against_exemplars: bool) -> Mask:
+        """(groups, dimensions): where the stimuli that a group answered are not all the same.
+
+        With `against_exemplars`, what counts is whether they differ from their own exemplars.
+        """
+        varying = np.zeros((len(self.groups), len(self.space.dimensions)), dtype=bool)
+        known: dict[tuple[CategoryStructure, bytes], tuple[Array, Mask]] = {}
+        ones = np.ones(len(self.space.categories))
+        for group, varies in enumerate(varying):
+            firsts = []
+            for structure, counts in self.tallies(group):
+                answered = counts @ ones[: counts.shape[1]] > 0
+                if not answered.any():
+                    continue
+                if (key := (structure, answered.tobytes())) not in known:
+                    points = structure.stimuli.compress(answered, axis=0)
+                    if against_exemplars:
+                        points = np.concatenate([points, structure.exemplars])
+                    known[key] = points[0], np.array([(x != x[0]).any() for x in points.T], bool)
+                first, differs = known[key]
+                varies |= differs
+                firsts.append(first)
+            if len(firsts) > 1 and not against_exemplars:
+                varies |= np.ptp(firsts, axis=0) > 0
+        return varying
 
     def take(self, groups: Sequence[int]) -> "Counts":
         conditions = [

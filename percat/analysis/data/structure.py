@@ -1,8 +1,9 @@
 """What a model is asked about, and the space that the stimuli lie in."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,6 +11,24 @@ from percat.analysis.arrays import Array, Index, Mask
 from percat.study import StimulusSet
 
 TASK, CLASSIFICATION, RECOGNITION = "task", "classification", "recognition"
+
+# A value this many typical deviations from the median has no say in a dimension's spread.
+_FAR = 50
+# Enough values for a median.
+_SAMPLE = 10_000
+
+
+class ShareChanges(NamedTuple):
+    """On each of `rows`, one of `exemplars` has another share than usual. All are as long."""
+
+    exemplars: Index
+    rows: Index
+    shares: Array
+
+    def only(self, wanted: Mask) -> "ShareChanges | None":
+        if not wanted.any():
+            return None
+        return ShareChanges(self.exemplars[wanted], self.rows[wanted], self.shares[wanted])
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +48,9 @@ class CategoryStructure:
         column for each row of `stimuli`, it is 0 where an exemplar is not known on that row.
     names
         The stimuli's names, if they have any.
+    changes
+        The few places where a row departs from `shares` of shape (exemplars,), as when it must do
+        without its own feedback. This spares an array of exemplars by stimuli.
     """
 
     stimuli: Array
@@ -37,6 +59,7 @@ class CategoryStructure:
     frequencies: Array
     shares: Array
     names: Sequence[str] = ()
+    changes: ShareChanges | None = None
 
     @classmethod
     def of(
@@ -57,17 +80,21 @@ class CategoryStructure:
     @property
     def differs_by_row(self) -> bool:
         """Whether each row of `stimuli` has exemplars of its own."""
-        return self.shares.ndim == 2
+        return self.shares.ndim == 2 or self.changes is not None
 
     @property
     def shares_by_row(self) -> Array:
         """(exemplars, stimuli), or (exemplars, 1) if every row knows the same."""
-        return self.shares if self.differs_by_row else self.shares[:, None]
+        if self.changes is None:
+            return self.shares if self.shares.ndim == 2 else self.shares[:, None]
+        shares = self.shares[:, None].repeat(len(self.stimuli), axis=1)
+        shares[self.changes.exemplars, self.changes.rows] = self.changes.shares
+        return shares
 
     @property
     def final_shares(self) -> Array:
-        """Each exemplar's share on the last row that knows it, or 0 if none does."""
-        if not self.differs_by_row:
+        """Each exemplar's share once all is told, or 0 if no row knows it."""
+        if self.shares.ndim == 1:
             return self.shares
         if not self.shares.size:
             return np.zeros(len(self.exemplars))
@@ -78,9 +105,36 @@ class CategoryStructure:
         """(categories, exemplars): True where the exemplar belongs to the category."""
         return np.asarray(self.categories == np.arange(n_categories)[:, None])
 
+    def summed(self, terms: Array | Mask) -> Array:
+        """Σ terms (..., exemplars) · shares, on each row: (..., stimuli or 1)."""
+        if self.changes is None:
+            return np.asarray(terms @ self.shares_by_row)
+        exemplars, rows, shares = self.changes
+        totals: Array = (terms @ self.shares[:, None]).repeat(len(self.stimuli), axis=-1)
+        np.add.at(totals.T, rows, (terms[..., exemplars] * (shares - self.shares[exemplars])).T)
+        return totals
+
+    def n_known(self, members: Mask) -> Array:
+        """How many of `members` (..., exemplars) each row knows: (..., stimuli or 1)."""
+        changes = self.changes and self.changes._replace(shares=np.sign(self.changes.shares))
+        return replace(self, shares=np.sign(self.shares), changes=changes).summed(members)
+
     def knows_categories(self, n_categories: int) -> Mask:
         """(categories, stimuli or 1): True where the row knows an exemplar of the category."""
-        return np.asarray(self.members(n_categories) @ self.shares_by_row > 0)
+        return self.n_known(self.members(n_categories)) > 0
+
+    def knowing_all(self, rows: Mask) -> "CategoryStructure":
+        """With the final shares on these rows."""
+        if self.changes is not None:
+            return replace(self, changes=self.changes.only(~rows[self.changes.rows]))
+        return replace(self, shares=np.where(rows, self.final_shares[:, None], self.shares_by_row))
+
+    def of_rows(self, rows: Index) -> "CategoryStructure":
+        """Only these rows of the stimuli, which are sorted, with no names."""
+        changes = self.changes and self.changes.only(np.isin(self.changes.rows, rows))
+        changes = changes and changes._replace(rows=rows.searchsorted(changes.rows))
+        shares = self.shares[:, rows] if self.shares.ndim == 2 else self.shares
+        return replace(self, stimuli=self.stimuli[rows], shares=shares, names=(), changes=changes)
 
     def asking(self, stimuli: Array, names: Sequence[str] = ()) -> "CategoryStructure":
         """Other stimuli, put to someone who knows every exemplar that is known on any row."""
@@ -100,14 +154,26 @@ class CategoryStructure:
 class Space:
     """What a model must know of the data to name its parameters and guess their size.
 
-    `periods` is infinite for a dimension that is not circular. `frequencies` lists the relative
-    training frequencies above 1 that occur.
+    Attributes
+    ----------
+    centre, spread
+        Each dimension's mean and SD, without the stimuli that lie far from the rest.
+    full_spread
+        The SD with them. Both are 1 for a constant dimension.
+    varying
+        False for a dimension on which all is the same, and which no model can use.
+    periods
+        Infinite for a dimension that is not circular.
+    frequencies
+        The relative training frequencies above 1 that occur.
     """
 
     dimensions: tuple[str, ...]
     categories: tuple[str, ...]
     centre: Array
     spread: Array
+    full_spread: Array
+    varying: Mask
     periods: Array
     frequencies: tuple[float, ...]
     n_exemplars: float
@@ -121,24 +187,50 @@ class Space:
         periods: Mapping[str, float] | None = None,
     ) -> "Space":
         distinct = list(dict.fromkeys(structures))
-        # A row for each dimension, since NumPy sums along rows several times faster.
-        points = np.concatenate([structure.stimuli for structure in distinct]).T.copy()
         frequencies = np.concatenate([structure.frequencies for structure in distinct])
-        spread = points.std(axis=1)
+        sizes = np.zeros((3, len(dimensions)))
+        for dimension in range(len(dimensions)):
+            values = np.concatenate([structure.stimuli[:, dimension] for structure in distinct])
+            if not np.ptp(values):
+                values = np.concatenate([values, *(s.exemplars[:, dimension] for s in distinct)])
+            sizes[:, dimension] = _centre_and_spreads(values)
+        centre, spread, full_spread = sizes
+        varying = spread > 0
         return cls(
             tuple(dimensions),
             tuple(categories),
-            points.mean(axis=1),
-            np.where(spread > 0, spread, 1.0),
+            centre,
+            np.where(varying, spread, 1.0),
+            np.where(varying, full_spread, 1.0),
+            varying,
             np.array([(periods or {}).get(name, np.inf) for name in dimensions]),
             tuple(np.unique(frequencies[frequencies > 1]).tolist()),
             len(frequencies) / len(distinct),
         )
 
     @cached_property
+    def used(self) -> Index:
+        """The dimensions that vary or, if none does, the first."""
+        return np.flatnonzero(self.varying) if self.varying.any() else np.zeros(1, np.intp)
+
+    @cached_property
     def scale(self) -> float:
         """A typical distance along one dimension."""
-        return float(np.exp(np.log(self.spread).mean())) if self.dimensions else 1.0
+        return float(np.exp(np.log(self.spread[self.used]).mean())) if self.dimensions else 1.0
+
+
+def _centre_and_spreads(values: Array) -> tuple[float, float, float]:
+    """The mean and SD of the values that are not far from the rest, and the SD of all."""
+    if not np.ptp(values):
+        return values[0], 0.0, 0.0
+    sample = np.sort(values[:: 1 + len(values) // _SAMPLE])
+    middle, full_spread = (len(sample) - 1) // 2, values.std()
+    typical = np.sort(np.abs(sample - sample[middle]))[middle]
+    near = sample[np.abs(sample - sample[middle]) <= _FAR * typical]
+    # Where most values are the same, but for rounding, the others are all that there is to go by.
+    if len(near) == len(sample) or typical < 1e-9 * full_spread:
+        return values.mean(), full_spread, full_spread
+    return near.mean(), near.std(), full_spread
 
 
 def structure_of(stimuli: StimulusSet, categories: Sequence[str]) -> CategoryStructure:

@@ -3,28 +3,20 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from percat.analysis.arrays import Array, Index
+from percat.analysis.arrays import Index
 from percat.analysis.data.counts import Condition, Counts, Tally
+from percat.analysis.data.exemplars import ByStimulus, Memories, rows_where
 from percat.analysis.data.responses import category_indexes
-from percat.analysis.data.structure import (
-    CLASSIFICATION,
-    RECOGNITION,
-    TASK,
-    CategoryStructure,
-    Space,
-)
+from percat.analysis.data.structure import CLASSIFICATION, RECOGNITION, TASK, Space
 from percat.analysis.data.trials import NONE, PARTICIPANT, StimulusList, Trials
 from percat.errors import PercatError
 from percat.tables import Labels
 
 MAX_GROUPS, MAX_CONDITIONS = 100_000, 200
-# Up to this many named stimuli, everyone is fitted on the whole list, answered or not.
-_SHORT_LIST = 200
 # These divide a person's time. What they learned before still holds.
 _TIME_COLUMNS = ("block", "phase", "trial")
 
@@ -46,31 +38,6 @@ class GroupedCounts:
         return self.people.merged(self.members, names)
 
 
-class _ByStimulus(NamedTuple):
-    """For each of several owners, the distinct stimuli of its rows and their counts by category."""
-
-    stimuli: Index
-    counts: Array
-    edges: list[int]
-
-    @classmethod
-    def of(
-        cls, owner: Index, n_owners: int, stimulus: Index, category: Index, weight: Array, size: int
-    ) -> "_ByStimulus":
-        n_stimuli = int(stimulus.max(initial=0)) + 1
-        # Asking for the index brings a stable sort, which is quick on rows that are in order.
-        pairs, _, place = np.unique(
-            owner * n_stimuli + stimulus, return_index=True, return_inverse=True
-        )
-        counts = np.bincount(place * size + category, weight, len(pairs) * size)
-        edges = np.searchsorted(pairs, np.arange(n_owners + 1) * n_stimuli).tolist()
-        return cls(pairs % n_stimuli, counts.reshape(-1, size).astype(float, copy=False), edges)
-
-    def of_owner(self, owner: int) -> tuple[Index, Array]:
-        rows = slice(self.edges[owner], self.edges[owner + 1])
-        return self.stimuli[rows], self.counts[rows]
-
-
 def count_trials(
     trials: Trials,
     by: Sequence[str] = (),
@@ -85,9 +52,9 @@ def count_trials(
     if "count" in trials.table:
         weights = trials.table["count"].to_numpy(float)
     learner, n_learners = _combinations([trials.list_of_trial, *_learner_codes(trials, labels)])
-    memories = _Memories(trials, learner, n_learners, weights)
+    memories = Memories(trials, learner, n_learners, weights)
 
-    rows = _rows_where(trials.scored)
+    rows = rows_where(trials.scored)
     cell, n_cells = _combinations(
         [*(column.codes[rows] for column in labels.values()), learner[rows]]
     )
@@ -111,19 +78,14 @@ def count_trials(
             column, choices = "recognition", ("old", "new")
         answer = category_indexes(trials.labels(column), choices)[rows]
         counted = weights[rows] * (answer != NONE)
-        shown = trials.stimulus_of_trial[rows]
-        answers = _ByStimulus.of(cell, n_cells, shown, answer.clip(0), counted, len(choices))
+        questions = memories.questions[rows]
+        answers = ByStimulus.of(cell, n_cells, questions, answer.clip(0), counted, len(choices))
         for i, (cell_levels, (who, which_list)) in enumerate(zip(cells, owners, strict=True)):
             asked, counts = answers.of_owner(i)
             if counts.any():
                 tally = memories.tally(who, trials.stimulus_lists[which_list], asked, counts)
                 tallies.append((cell_levels, task, tally))
     return _arranged(tallies, by, vary, stimuli, name_tasks=list(tasks) != [CLASSIFICATION])
-
-
-def _rows_where(wanted: np.ndarray) -> slice | Index:
-    """A slice copies nothing, which matters for a million trials."""
-    return slice(None) if wanted.all() else np.flatnonzero(wanted)
 
 
 def _common_space(trials: Trials) -> StimulusList:
@@ -177,67 +139,6 @@ def _learner_codes(trials: Trials, labels: Mapping[str, Labels]) -> list[Index]:
             if (n_categories[column.codes[trials.scored]] >= 2).all():
                 columns.append(column.codes)
     return columns
-
-
-class _Memories:
-    """Each learner's exemplars: the distinct stimuli that they were taught.
-
-    People who were asked and taught the same share one structure, and so are fitted together.
-    """
-
-    def __init__(self, trials: Trials, learner: Index, n_learners: int, weights: Array) -> None:
-        rows = _rows_where(trials.taught != NONE)
-        size = max(len(stimuli.categories) for stimuli in trials.stimulus_lists)
-        # In a table of counts, a row that counts no responses still names its category.
-        times = np.maximum(weights[rows], 1e-9)
-        shown, told = trials.stimulus_of_trial[rows], trials.taught[rows]
-        self._taught = _ByStimulus.of(learner[rows], n_learners, shown, told, times, size)
-        self._studied = {
-            stimuli: np.flatnonzero(stimuli.studied != NONE) for stimuli in trials.stimulus_lists
-        }
-        totals = self._taught.counts @ np.ones((size, 1))
-        self._shares = self._taught._replace(counts=self._taught.counts / totals)
-        self._structures: dict[tuple[StimulusList, bytes, bytes, bytes], CategoryStructure] = {}
-
-    def tally(self, learner: int, stimuli: StimulusList, asked: Index, counts: Array) -> Tally:
-        n_listed = len(stimuli.coordinates)
-        if 2 * len(asked) >= n_listed or 0 < len(stimuli.names) <= _SHORT_LIST:
-            whole = np.zeros((n_listed, counts.shape[1]))
-            whole[asked] = counts
-            asked, counts = np.arange(n_listed), whole
-        known, shares = self._known(learner, stimuli)
-        key = stimuli, asked.tobytes(), known.tobytes(), shares.tobytes()
-        if key not in self._structures:
-            self._structures[key] = _structure(stimuli, asked, known, shares)
-        return Tally(self._structures[key], counts)
-
-    def _known(self, learner: int, stimuli: StimulusList) -> tuple[Index, Array]:
-        """The stimuli that are exemplars, and the share of each that went to each category."""
-        taught, times = self._taught.of_owner(learner)
-        if not len(studied := self._studied[stimuli]):
-            return self._shares.of_owner(learner)
-        known = np.union1d(taught, studied)
-        told = np.zeros((len(known), times.shape[1]))
-        told[known.searchsorted(taught)] = times
-        told[known.searchsorted(studied), stimuli.studied[studied]] += 1
-        return known, told / told.sum(axis=1, keepdims=True)
-
-
-def _structure(
-    stimuli: StimulusList, asked: Index, known: Index, shares: Array
-) -> CategoryStructure:
-    places = np.flatnonzero(shares)
-    row, category = np.divmod(places, shares.shape[1])
-    exemplars = known[row]
-    frequencies = stimuli.frequencies[exemplars]
-    return CategoryStructure(
-        stimuli.coordinates.take(asked, axis=0),
-        stimuli.coordinates.take(exemplars, axis=0),
-        category,
-        frequencies / frequencies.min(initial=np.inf),
-        shares.take(places),
-        [stimuli.names[i] for i in asked.tolist()] if stimuli.names else (),
-    )
 
 
 def _arranged(

@@ -13,12 +13,10 @@ from percat.analysis.data.structure import CategoryStructure
 from percat.analysis.fitting.objectives import ChoiceLikelihood, choice_likelihoods
 from percat.analysis.fitting.parameters.layout import Layout
 from percat.analysis.fitting.predictions import predict
-from percat.analysis.models.parameter import LAPSE, Scale
+from percat.analysis.models.parameter import LAPSE
 
 # Below this -ln L every response is predicted with certainty.
 PERFECT = 1e-3
-# Enough rounding to turn the least share that the search allows into exactly 0.
-_SHARE_DECIMALS = 10
 
 
 @dataclass(frozen=True)
@@ -28,7 +26,11 @@ class Fits:
     Attributes
     ----------
     layouts
-        One for each variant of the model. `variant` gives each group's best.
+        One for each variant of the model, and more where some groups' stimuli are constant on a
+        dimension. `variant` gives each group's. All have the same slots.
+    values, estimates
+        What predictions are made from, and what is reported: there, a share at the least that the
+        search allows is 0, and a parameter that is not `informed` is NaN.
     informed
         False for a parameter that no data of the group bear on.
     choice_cost
@@ -42,6 +44,7 @@ class Fits:
     layouts: Sequence[Layout]
     variant: Index
     values: Array
+    estimates: Array
     errors: Array
     neg_log_likelihood: Array
     n_trials: Array
@@ -68,12 +71,6 @@ class Fits:
     def bic(self) -> Array:
         penalty = 2 * self.choice_cost + np.log(self.n_trials) * self.n_parameters
         return np.asarray(2 * self.neg_log_likelihood + penalty)
-
-    @property
-    def estimates(self) -> Array:
-        shares = np.array([slot.parameter.scale is Scale.SIMPLEX for slot in self.layout.slots])
-        rounded = np.where(shares, self.values.round(_SHARE_DECIMALS), self.values)
-        return np.where(self.informed, rounded, np.nan)
 
     def named(self, condition: int, group: int = 0) -> dict[str, Array]:
         """One group's estimates in one condition, by parameter."""

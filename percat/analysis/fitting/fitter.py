@@ -1,7 +1,7 @@
 """Fit a model to every group from several starts, and say how sure each estimate is."""
 
-from collections.abc import Sequence
-from dataclasses import fields, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import reduce
 from typing import Any
 
@@ -15,12 +15,15 @@ from percat.analysis.fitting.objectives import Objective, Objectives, choice_lik
 from percat.analysis.fitting.parameters.layout import Layout
 from percat.analysis.fitting.parameters.settings import Settings
 from percat.analysis.fitting.parameters.starts import draw_starts, usual_starts
+from percat.analysis.fitting.parameters.transforms import LEAST_SHARE
 from percat.analysis.fitting.search import Points, scaled_system, search
 from percat.analysis.models.base import Model
 from percat.errors import PercatError
 from percat.parallel import on_threads
 
 MAX_STARTS = 1000
+# Fields of `Fits` by name, each with a row for each group.
+_Arrays = dict[str, NDArray[Any]]
 # A standard error this many times a parameter's natural range means a flat likelihood.
 _FLAT = 100
 
@@ -45,19 +48,40 @@ def fit_model(
     if n_starts is not None and not 1 <= n_starts <= MAX_STARTS:
         raise PercatError(f"--starts is {n_starts}. Use 1 to {MAX_STARTS}.")
     model.require_applicable(data.space)
-    layouts = [
-        Layout(variant, data, settings or Settings()) for variant in model.variants(data.space)
-    ]
-    n_starts = n_starts or usual_starts(layouts[0])
-    found = []
-    for variant, layout in enumerate(layouts):
-        starts = draw_starts(layout, n_starts, seed)[None].repeat(len(data.groups), axis=0)
-        embedded = [_embedded(smaller, layout)[:, None] for smaller in also_from]
-        fits = fit_from(layout, data, np.concatenate([starts, *embedded], axis=1))
-        found.append(replace(fits, layouts=layouts, variant=fits.variant + variant))
-    return replace(
-        reduce(_better, found), choice_cost=np.full(len(data.groups), np.log(len(found)))
-    )
+    layouts: list[Layout] = []
+    parts = []
+    for groups, alike in _by_varying_dimensions(model, data):
+        variants = [
+            Layout(each, alike, settings or Settings()) for each in model.variants(alike.space)
+        ]
+        found = []
+        for variant, layout in enumerate(variants if len(groups) else [], len(layouts)):
+            starts = draw_starts(layout, n_starts or usual_starts(layout), seed)
+            starts = starts[None].repeat(len(groups), axis=0)
+            embedded = [_embedded(smaller, layout)[groups, None] for smaller in also_from]
+            fits = fit_from(layout, alike, np.concatenate([starts, *embedded], axis=1))
+            cost = np.full(len(groups), np.log(len(variants)))
+            found.append(_arrays(fits) | {"variant": fits.variant + variant, "choice_cost": cost})
+        layouts += variants
+        if found:
+            parts.append((groups, reduce(_better, found)))
+    return Fits(data, layouts, **_in_order(parts))
+
+
+def _by_varying_dimensions(model: Model, data: Counts) -> Iterator[tuple[Index, Counts]]:
+    """Groups whose stimuli vary on the same dimensions, with their data in a space that says so.
+
+    Those that have all of the dataset's come first, even if there are none.
+    """
+    if not model.needs_coordinates:
+        yield np.arange(len(data.groups)), data
+        return
+    varying = data.varying_dimensions(against_exemplars=not model.is_bound) & data.space.varying
+    has_all = (varying == data.space.varying).all(axis=1)
+    for pattern in (data.space.varying, *np.unique(varying[~has_all], axis=0)):
+        groups = np.flatnonzero((varying == pattern).all(axis=1))
+        alike = data if len(groups) == len(varying) else data.take(groups.tolist())
+        yield groups, replace(alike, space=replace(data.space, varying=pattern))
 
 
 def fit_from(
@@ -71,7 +95,7 @@ def fit_from(
     n_groups, n_starts, size = starts.shape
     base = layout.repeated_base(n_groups) if base is None else base
 
-    def fit_batch(objective: Objective) -> tuple[Index, dict[str, NDArray[Any]]]:
+    def fit_batch(objective: Objective) -> tuple[Index, _Arrays]:
         groups = objective.groups
         n, members = len(groups), np.repeat(np.arange(len(groups)), n_starts)
         theta = starts[groups].reshape(n * n_starts, size)
@@ -90,26 +114,33 @@ def fit_from(
         judged["converged"] = np.any(converged.reshape(n, n_starts) & close, axis=1)
         return groups, judged | {"n_trials": objective.n_trials}
 
-    parts = on_threads(fit_batch, objectives(layout, data))
-    order = np.argsort(np.concatenate([groups for groups, _ in parts]))
-    arrays: dict[str, Any] = {
-        name: np.concatenate([part[name] for _, part in parts])[order] for name in parts[0][1]
-    }
+    arrays = _in_order(on_threads(fit_batch, objectives(layout, data)))
     variant, no_cost = np.zeros(n_groups, dtype=np.intp), np.zeros(n_groups)
     return Fits(data, [layout], variant, choice_cost=no_cost, **arrays)
 
 
-def _judged(layout: Layout, best: Points, base: Array, informed: Mask) -> dict[str, NDArray[Any]]:
+def _in_order(parts: Sequence[tuple[Index, _Arrays]]) -> dict[str, Any]:
+    """The arrays of all the groups, from those of some at a time."""
+    order = np.argsort(np.concatenate([groups for groups, _ in parts]))
+    return {name: np.concatenate([part[name] for _, part in parts])[order] for name in parts[0][1]}
+
+
+def _judged(layout: Layout, best: Points, base: Array, informed: Mask) -> _Arrays:
     """Standard errors from the information, with parameters on a bound taken as known."""
     theta, transform = best.theta, layout.transform
-    values, jacobian = transform.values(theta, base)
     at_bound = ((theta <= transform.lower) | (theta >= transform.upper)) & informed
     held = at_bound | transform.largest_shares(theta) | ~informed
     system, scale = scaled_system(best.information, held, 1e-13)
     covariance = np.linalg.inv(system) * scale[:, :, None] * scale[:, None]
-    errors = np.sqrt(np.abs(np.vecdot(jacobian @ covariance, jacobian)))
-    sizes = np.where(transform.positive, theta, transform.width)
-    flat = ((errors > _FLAT * sizes) | (~held & (scale == 0))) & ~at_bound & informed
+
+    def errors_through(jacobian: Array) -> Array:
+        return np.asarray(np.sqrt(np.abs(np.vecdot(jacobian @ covariance, jacobian))))
+
+    sizes = np.where(transform.positive, theta, transform.width) * transform.units
+    too_wide = errors_through(transform.values(theta, base)[1]) > _FLAT * sizes
+    flat = (too_wide | (~held & (scale == 0))) & ~at_bound & informed
+    values, jacobian = transform.reported(theta, base)
+    errors = errors_through(jacobian)
     errors[at_bound | flat | ~informed | (errors == 0)] = np.nan
     errors[best.loss < PERFECT] = np.nan
     n_parameters = informed.sum(axis=1)
@@ -121,13 +152,18 @@ def _judged(layout: Layout, best: Points, base: Array, informed: Mask) -> dict[s
         full[:, layout.free] = array
         return full
 
+    informed_slots = by_slot(informed, True) & ~layout.is_idle
+    # The least share that a search or a setting allows stands for 0.
+    exact = np.where((transform.lower == LEAST_SHARE) & (theta <= LEAST_SHARE), 0.0, theta)
+    estimates, _ = transform.reported(exact, np.where(base == LEAST_SHARE, 0.0, base))
     return {
         "values": values,
+        "estimates": np.where(informed_slots, estimates, np.nan),
         "errors": by_slot(errors, np.nan),
         "neg_log_likelihood": best.loss,
         "n_parameters": n_parameters,
         "at_bound": by_slot(at_bound, False),
-        "informed": by_slot(informed, True),
+        "informed": informed_slots,
         "undetermined": by_slot(flat, False),
     }
 
@@ -147,10 +183,13 @@ def _embedded(smaller: Fits, layout: Layout) -> Array:
     return theta
 
 
-def _better(first: Fits, second: Fits) -> Fits:
+def _arrays(fits: Fits) -> _Arrays:
+    return {name: value for name, value in vars(fits).items() if isinstance(value, np.ndarray)}
+
+
+def _better(first: _Arrays, second: _Arrays) -> _Arrays:
     """`first`, overwritten for the groups that `second` fits better."""
-    wins = second.neg_log_likelihood < first.neg_log_likelihood
-    for field in fields(Fits):
-        if isinstance(array := getattr(first, field.name), np.ndarray):
-            array[wins] = getattr(second, field.name)[wins]
+    wins = second["neg_log_likelihood"] < first["neg_log_likelihood"]
+    for name, array in first.items():
+        array[wins] = second[name][wins]
     return first

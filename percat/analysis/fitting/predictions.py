@@ -1,6 +1,7 @@
 """A model's predictions, with the lapses and guesses that every model shares."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cached_property, partial
 
 import numpy as np
@@ -52,6 +53,9 @@ def probabilities(
     categories = np.repeat(np.arange(len(points)), [len(rows) for rows in points.values()])
     structure = CategoryStructure.of(np.vstack(list(points.values())), categories).asking(asked)
     space = Space.of("xyzu"[:n_dimensions], list(points), [structure])
+    # Nothing is fitted, so a dimension counts even if these few stimuli do not differ on it.
+    space = replace(space, varying=np.ones(n_dimensions, dtype=bool))
+    model.require_applicable(space)
     layout = Layout(model, Counts(space, [], [Condition([])]), Settings(values))
     return np.asarray(predict(layout, layout.base[None], structure)[0])
 
@@ -114,8 +118,8 @@ class Predictor:
     ) -> Array:
         transform, value = self.layout.transform, named[name][:, element]
         low, high = named[name].copy(), named[name].copy()
-        step = 1e-6 * (transform.width[place] + np.abs(value))
-        low[:, element] = np.maximum(value - step, transform.lower[place])
+        step = 1e-6 * (transform.width[place] * transform.units[place] + np.abs(value))
+        low[:, element] = np.maximum(value - step, transform.lower[place] * transform.units[place])
         high[:, element] = np.minimum(value + step, transform.upper[place])
         above, _ = self._log_odds({**named, name: high}, inputs)
         below, _ = self._log_odds({**named, name: low}, inputs)

@@ -1,7 +1,7 @@
 """What a model computes once from a structure, padded so that structures can be fitted together."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -60,8 +60,7 @@ def prepare(layout: Layout, structure: CategoryStructure, where: str = "these st
     if structure.differs_by_row and not (usable := model.usable_rows(structure, space)).all():
         guessed = ~usable
         # These rows' predictions are discarded. Given everything, they at least stay finite.
-        shares = np.where(guessed, structure.final_shares[:, None], structure.shares)
-        structure = replace(structure, shares=shares)
+        structure = structure.knowing_all(guessed)
     prepared = model.prepare(structure, space, layout.fixed)
     arrays = {
         name: entry.array if isinstance(entry, ZeroPadded) else entry

@@ -32,7 +32,7 @@ def _limits(fits: Fits, layout: Layout, slot: int, groups: Index, z: float) -> A
     place = transform.place[slot]
     side, groups = np.repeat([-1, 1], len(groups)), np.tile(groups, 2)
     values = fits.values[groups]
-    estimate, lower, upper = values[:, slot], transform.lower[place], transform.upper[place]
+    estimate, (lower, upper) = values[:, slot], transform.value_bounds[:, place]
     for places, fixed_slots in transform.simplexes:
         if places.start <= place < places.stop:
             upper = 1 - layout.base[fixed_slots].sum() - 1e3 * LEAST_SHARE
@@ -74,6 +74,7 @@ def _limits(fits: Fits, layout: Layout, slot: int, groups: Index, z: float) -> A
         onward = near * np.clip(1.02 * z / np.maximum(near_root, 1e-9), 1.02 + turn / 10, 4)
         tried[rows] = np.where(np.isfinite(far), between, np.minimum(onward, room[rows]))
     limits = np.where(inside >= room, bound, estimate + side * tried)
-    return np.asarray(
-        limits.round(8) if layout.slots[slot].parameter.scale is Scale.SIMPLEX else limits
-    )
+    if layout.slots[slot].parameter.scale is Scale.SIMPLEX:
+        # The search stops a hair short of a share's true bounds.
+        return np.where(inside >= room, bound.round(8), limits)
+    return limits

@@ -1,7 +1,7 @@
 """A user's model, from a function that gives its probabilities."""
 
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -16,11 +16,19 @@ Probabilities = Callable[..., Array]
 
 @dataclass(frozen=True, eq=False)
 class _Call:
-    """What the function is given: stimuli that are all judged against the same exemplars."""
+    """Rows of a structure that are all judged against the same exemplars: all but `unknown`."""
 
-    stimuli: Array
-    exemplars: Array
-    categories: Index
+    structure: CategoryStructure
+    rows: Index
+    unknown: Index
+
+    def arguments(self) -> tuple[Array, Array, Index]:
+        stimuli, exemplars = self.structure.stimuli, self.structure.exemplars
+        return (
+            stimuli.take(self.rows, axis=0),
+            np.delete(exemplars, self.unknown, axis=0),
+            np.delete(self.structure.categories, self.unknown),
+        )
 
 
 @dataclass(frozen=True)
@@ -49,27 +57,32 @@ class Custom(Model):
 
     def usable_rows(self, structure: CategoryStructure, space: Space) -> Mask:
         """The function need not use exemplars, so a row only needs the categories that have any."""
+        if self._ignores_changes(structure):
+            return np.ones(1, dtype=bool)
         known = structure.knows_categories(len(space.categories))
         return np.asarray(known[known.any(axis=1)].all(axis=0))
+
+    def _ignores_changes(self, structure: CategoryStructure) -> bool:
+        """A function that works with no exemplars at all need not be called row by row."""
+        if structure.changes is None:
+            return False
+        middle = {name: (low + high) / 2 for name, (low, high) in self.ranges.items()}
+        try:
+            self.function(structure.stimuli[:2], None, None, **middle)
+        except Exception:
+            return False
+        return True
 
     def prepare(
         self, structure: CategoryStructure, space: Space, fixed: Mapping[str, float]
     ) -> Preparation:
         """For each stimulus: the call of the function that answers it, and its row in that call."""
+        if self._ignores_changes(structure):
+            structure = replace(structure, changes=None)
         n_stimuli = len(structure.stimuli)
-        known = structure.shares_by_row > 0
-        rows_knowing: dict[bytes, list[int]] = {}
-        for row, is_known in enumerate(np.broadcast_to(known.T, (n_stimuli, len(known)))):
-            rows_knowing.setdefault(is_known.tobytes(), []).append(row)
         calls, places = np.empty(n_stimuli, dtype=object), np.empty(n_stimuli, dtype=np.intp)
-        for key, rows in rows_knowing.items():
-            is_known = np.frombuffer(key, dtype=bool)
-            calls[rows] = _Call(
-                structure.stimuli[rows],
-                structure.exemplars[is_known],
-                structure.categories[is_known],
-            )
-            places[rows] = np.arange(len(rows))
+        for call in _calls(structure):
+            calls[call.rows], places[call.rows] = call, np.arange(len(call.rows))
         n_categories = np.full(n_stimuli, len(space.categories))
         return {"call": calls, "place": places, "n_categories": n_categories}
 
@@ -87,14 +100,27 @@ class Custom(Model):
         return log_p[:, :-1] - log_p[:, -1:], {}
 
     def _probabilities(self, call: _Call, named: Mapping[str, float], n_categories: int) -> Array:
-        found = np.asarray(self.function(call.stimuli, call.exemplars, call.categories, **named))
-        shape = len(call.stimuli), n_categories
+        found = np.asarray(self.function(*call.arguments(), **named))
+        shape = len(call.rows), n_categories
         if found.shape != shape or (found < 0).any() or (abs(found.sum(axis=1) - 1) > 1e-6).any():
             raise PercatError(
                 f"{self.name} returned shape {found.shape} at {named}. It must return "
                 f"probabilities of shape {shape}, with each row summing to 1."
             )
         return found
+
+
+def _calls(structure: CategoryStructure) -> Iterator[_Call]:
+    rows_lacking: dict[bytes, list[int]] = {}
+    n_stimuli = len(structure.stimuli)
+    if not structure.differs_by_row:
+        yield _Call(structure, np.arange(n_stimuli), np.flatnonzero(structure.shares == 0))
+        return
+    for row in range(n_stimuli):
+        unknown = np.flatnonzero(structure.of_rows(np.array([row])).shares_by_row == 0)
+        rows_lacking.setdefault(unknown.tobytes(), []).append(row)
+    for key, rows in rows_lacking.items():
+        yield _Call(structure, np.array(rows), np.frombuffer(key, dtype=np.intp))
 
 
 def _rows_by_call(calls: Iterable[_Call]) -> dict[_Call, Index]:

@@ -6,7 +6,7 @@ from enum import StrEnum
 
 import numpy as np
 
-from percat.analysis.arrays import Array
+from percat.analysis.arrays import Array, Mask
 from percat.analysis.data.structure import CLASSIFICATION, RECOGNITION
 
 # One number for all of a parameter's elements, or one for each.
@@ -40,6 +40,13 @@ class Parameter:
         The labels, such as "task", by which it differs unless the user says otherwise.
     tasks
         The tasks in which it plays a part.
+    idle
+        For each element, whether it belongs to a constant dimension. Such an element stays at its
+        typical value, and is neither charged for nor reported.
+    spreads
+        For attention weights, the spread of each one's dimension.
+    standardized
+        For `c` and the weights, the same parameter where every dimension has a spread of 1.
 
     Examples
     --------
@@ -56,6 +63,9 @@ class Parameter:
     free: bool = True
     by: tuple[str, ...] = ()
     tasks: tuple[str, ...] = (CLASSIFICATION, RECOGNITION)
+    idle: Mask | None = None
+    spreads: Array | None = None
+    standardized: "Parameter | None" = None
 
     @property
     def element_names(self) -> list[str]:

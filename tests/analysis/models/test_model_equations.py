@@ -9,7 +9,7 @@ from percat.analysis.data.counts import Condition, Counts
 from percat.analysis.data.structure import CategoryStructure, Space
 from percat.analysis.fitting import Layout, Settings, predict
 from percat.analysis.models import MODELS, configured
-from percat.analysis.models.static.mixture import ward_clusters
+from percat.analysis.models.static.clusters import ward_clusters
 
 RNG = np.random.default_rng(5)
 POINTS = RNG.normal(size=(24, 2))

@@ -8,8 +8,9 @@ import numpy as np
 from percat.analysis.arrays import Array, Index
 from percat.analysis.data.counts import Counts
 from percat.analysis.fitting.parameters.settings import Setting, Settings
-from percat.analysis.fitting.parameters.ties import labels_varied_by, tie_parameters
+from percat.analysis.fitting.parameters.ties import Tie, labels_varied_by, tie_parameters
 from percat.analysis.fitting.parameters.transforms import LEAST_SHARE, Transform
+from percat.analysis.fitting.parameters.units import standardized
 from percat.analysis.models.base import Model, Values
 from percat.analysis.models.parameter import LAPSE, Parameter, Scale, names_of
 from percat.errors import PercatError, listed, suggest
@@ -26,6 +27,8 @@ class Layout:
     slots, names, base, is_free
         For each number of a fit: what it is, its name, its set or typical value, and whether it
         is fitted.
+    is_idle
+        The slots of constant dimensions, unless a setting gives them a value. They are not fitted.
     ties
         Each copy of a parameter, with its slots and the conditions that share it.
     conditions
@@ -43,7 +46,6 @@ class Layout:
         self.tasks = [condition.task for condition in data.conditions]
         if unexplained := set(self.tasks) - set(model.tasks):
             raise PercatError(f"{model.name} has no account of {listed(unexplained)}. Use context.")
-        model.require_applicable(data.space)
         self.parameters = [*model.parameters(data.space), LAPSE]
         known = names_of(self.parameters)
         for name in settings.names:
@@ -61,19 +63,26 @@ class Layout:
         self.base = np.array([slot.pick(slot.parameter.typical) for slot in self.slots])
         if defaults:
             self.base = self.filled(defaults, 1)[0]
-        self.is_free = np.array([slot.parameter.free for slot in self.slots])
+        self.is_idle = np.array([slot.is_idle for slot in self.slots])
+        self.is_free = np.array([slot.parameter.free for slot in self.slots]) & ~self.is_idle
         # A setting for one level comes after, and so overrides, a setting for all.
         for setting in sorted(settings.parsed, key=lambda setting: len(setting.target.levels)):
             self._apply(setting, known[setting.target.name])
         for tie in self.ties:
             if tie.parameter.scale is Scale.SIMPLEX:
-                self._make_sum_to_one(tie.slots)
+                self._make_sum_to_one(tie)
         self.fixed = {
             self.names[i]: float(self.base[i])
             for i, slot in enumerate(self.slots)
             if self.names[i] == slot.parameter.name and not self.is_free[i]
         }
-        self.transform = Transform(self.slots, self.ties, self.is_free, settings.lower)
+        self.transform = self._transform()
+
+    def _transform(self) -> Transform:
+        # A bound of the user's on c is in the coordinates' own units.
+        r = None if "c" in self.settings.lower else self.fixed.get("r")
+        in_spreads = standardized(self.ties, self.is_free, self.base, r)
+        return Transform(self.slots, self.ties, self.is_free, self.settings.lower, in_spreads)
 
     @property
     def free(self) -> Index:
@@ -93,10 +102,14 @@ class Layout:
             remedy = suggest(target.levels[-1], levels)
             raise PercatError(f"{target}: the data have no such level. {remedy} See also --vary.")
         names = parameter.element_names
-        elements = [names.index(target.name)] if target.name in names else range(len(names))
+        elements: Sequence[int] = (
+            [names.index(target.name)] if target.name in names else range(len(names))
+        )
         if parameter.scale is Scale.SIMPLEX:
             if setting.makes_equal:
-                setting, elements = Setting(target, 1 / len(names)), range(len(names))
+                idle = np.zeros(len(names), bool) if parameter.idle is None else parameter.idle
+                elements = np.flatnonzero(~idle).tolist()
+                setting = Setting(target, 1 / len(elements))
             elif not setting.frees:
                 if len(elements) > 2:
                     raise PercatError(
@@ -106,20 +119,27 @@ class Layout:
                 elements = elements[:1]
         for tie in chosen:
             slots = [tie.slots.start + element for element in elements]
-            self.is_free[slots] = setting.frees
+            self.is_free[slots] = setting.frees & ~self.is_idle[slots]
             if not setting.frees:
-                self.base[slots] = setting.number(parameter)
+                self.base[slots], self.is_idle[slots] = setting.number(parameter), False
 
-    def _make_sum_to_one(self, slots: slice) -> None:
-        """Share what the fixed weights leave among the free ones."""
-        weights, free = self.base[slots], self.is_free[slots]
+    def _make_sum_to_one(self, tie: Tie) -> None:
+        """Share what the fixed weights leave among the free ones, or else among the idle."""
+        slots = tie.slots
+        weights, free, idle = self.base[slots], self.is_free[slots], self.is_idle[slots]
+        if idle.any() and not free.any():
+            weights[idle] = max(1 - weights[~idle].sum(), 0) / idle.sum()
         taken, n_free = weights[~free].sum(), np.count_nonzero(free)
         least, most = (0, 1 + 1e-9) if n_free else (1 - _ROUNDING, 1 + _ROUNDING)
         if taken < least or taken > most:
             raise PercatError(f"{listed(self.names[slots])} must sum to 1, not {taken:g}.")
         if n_free:
-            weights[free] *= (1 - taken) / weights[free].sum()
-        weights[:] = np.maximum(weights / weights.sum(), LEAST_SHARE)
+            shares = weights[free] if weights[free].any() else np.ones(n_free)
+            weights[free] = max(1 - taken, 0) * shares / shares.sum()
+        weights /= weights.sum()
+        # Attention can be exactly 0, which it must be in any units. A bias has its log taken.
+        if tie.parameter.spreads is None:
+            np.maximum(weights, LEAST_SHARE, out=weights)
         nothing_to_choose = n_free == 1 or taken >= 1
         if nothing_to_choose:
             free[:] = False
@@ -129,7 +149,7 @@ class Layout:
         other = copy.copy(self)
         other.is_free = self.is_free.copy()
         other.is_free[slot] = False
-        other.transform = Transform(self.slots, self.ties, other.is_free, self.settings.lower)
+        other.transform = other._transform()
         return other
 
     def repeated_base(self, n_rows: int) -> Array:

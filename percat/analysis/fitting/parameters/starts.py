@@ -29,7 +29,7 @@ def draw_starts(layout: Layout, n_starts: int, seed: int) -> Array:
     ratio = np.divide(high, low, out=np.ones_like(low), where=~transform.real)
     scattered = np.where(transform.real, low + (high - low) * along, low * ratio**along)
     base = layout.repeated_base(n_starts)
-    values, _ = transform.values(np.concatenate([transform.theta(base[:1]), scattered]), base)
+    values, _ = transform.values(np.concatenate([transform.typical(base[:1]), scattered]), base)
     adjusted = [
         layout.model.adjust_starts(named, layout.space) for named in layout.all_by_name(values)
     ]

@@ -22,6 +22,10 @@ class Slot(NamedTuple):
     def name(self) -> str:
         return str(self.target)
 
+    @property
+    def is_idle(self) -> bool:
+        return self.parameter.idle is not None and bool(self.parameter.idle[self.element])
+
     def pick(self, numbers: Numbers) -> float:
         """This element's number, from one for all elements or one for each."""
         return float(numbers if isinstance(numbers, int | float) else numbers[self.element])

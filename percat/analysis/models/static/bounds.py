@@ -24,11 +24,12 @@ _ALWAYS = 40.0
 def _coefficients(
     space: Space, dimensions: Sequence[int], elements: tuple[str, ...]
 ) -> list[Parameter]:
-    reach = 1 / space.spread[list(dimensions)]
+    varying = space.varying[list(dimensions)]
+    reach = varying / space.spread[list(dimensions)]
     offset = 1 + float(np.abs(space.centre[list(dimensions)]) @ reach)
     return [
         Parameter("intercept", 0.0, (-offset, offset)),
-        Parameter("slope", 0.0, (-2 * reach, 2 * reach), elements=elements),
+        Parameter("slope", 0.0, (-2 * reach, 2 * reach), elements=elements, idle=~varying),
     ]
 
 
@@ -101,7 +102,9 @@ class Unidimensional(_Bound):
         return super().space_obstacle(space)
 
     def variants(self, space: Space) -> Sequence[Model]:
-        return [self] if self.dimension else [replace(self, dimension=d) for d in space.dimensions]
+        if self.dimension:
+            return [self]
+        return [replace(self, dimension=space.dimensions[index]) for index in space.used]
 
     def _index(self, space: Space) -> int:
         return space.dimensions.index(self.dimension) if self.dimension else 0
@@ -191,9 +194,10 @@ class Quadratic(Linear):
     def parameters(self, space: Space) -> list[Parameter]:
         names = tuple("_".join(pair) for pair in combinations_with_replacement(space.dimensions, 2))
         reach = np.array([0.5 / (a * b) for a, b in combinations_with_replacement(space.spread, 2)])
+        varying = np.array([a and b for a, b in combinations_with_replacement(space.varying, 2)])
         return [
             *super().parameters(space),
-            Parameter("curve", 0.0, (-reach, reach), elements=names),
+            Parameter("curve", 0.0, (-reach, reach), elements=names, idle=~varying),
         ]
 
     def terms(self, stimuli: Array, space: Space) -> Prepared:
@@ -238,20 +242,29 @@ class Conjunctive(Model):
     def space_obstacle(self, space: Space) -> str:
         if obstacle := super().space_obstacle(space):
             return obstacle
-        if len(space.dimensions) < 2:
-            return "conjunctive needs two dimensions. Use unidimensional."
+        if len(space.used) < 2:
+            return "conjunctive needs two dimensions that vary. Use unidimensional."
         return ""
 
     def n_starts(self, space: Space) -> int:
         return 4
 
     def variants(self, space: Space) -> Sequence[Model]:
-        pairs = combinations(range(max(len(space.dimensions), 2)), 2)
-        return [Conjunctive(pair, corner) for pair in pairs for corner in (0, 1)]
+        dimensions = space.used.tolist()
+        if len(dimensions) == 1:
+            # One person may have met only one that varies. Their second test always passes.
+            dimensions.append(1 if dimensions[0] == 0 else 0)
+        return [
+            Conjunctive(pair, corner) for pair in combinations(dimensions, 2) for corner in (0, 1)
+        ]
 
     def parameters(self, space: Space) -> list[Parameter]:
         intercept, slope = _coefficients(space, self.pair, ("1", "2"))
-        return [replace(intercept, elements=slope.elements), slope]
+        idle = np.array([False, not space.varying[self.pair[1]]])
+        return [
+            replace(intercept, typical=_ALWAYS * idle, elements=slope.elements, idle=idle),
+            slope,
+        ]
 
     def adjust_starts(self, values: Values, space: Space) -> Values:
         """The starts face the four corners in turn."""

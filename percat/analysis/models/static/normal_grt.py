@@ -12,7 +12,8 @@ from percat.analysis.arrays import Array, Index, Mask
 from percat.analysis.data.structure import CategoryStructure, Space
 from percat.analysis.models.base import Derivatives, Model, Preparation, Prepared, Values
 from percat.analysis.models.parameter import Parameter
-from percat.analysis.models.static.mixture import moments, noise_parameter
+from percat.analysis.models.static.clusters import moments
+from percat.analysis.models.static.mixture import noise_parameter
 
 MAX_DIMENSIONS = 4
 MAX_RAYS = 30_000_000
@@ -55,20 +56,20 @@ class NormalGrt(Model):
     def space_obstacle(self, space: Space) -> str:
         if obstacle := super().space_obstacle(space):
             return obstacle
-        if len(space.dimensions) > MAX_DIMENSIONS:
+        if len(space.used) > MAX_DIMENSIONS:
             return f"normal-grt takes up to {MAX_DIMENSIONS} dimensions. Use mixture with k=1."
         return ""
 
     def structure_obstacle(self, structure: CategoryStructure, space: Space, where: str) -> str:
         if obstacle := super().structure_obstacle(structure, space, where):
             return obstacle
-        varies = _varies_every_way(structure, structure.final_shares[:, None], space)
+        varies = _varies_every_way(structure.asking(structure.stimuli), space)
         if not varies.all():
             return (
                 "normal-grt needs each category to vary in every direction, and the exemplars "
                 f"of {space.categories[varies.argmin()]} do not. Use mixture with k=1."
             )
-        n_stimuli, n_dimensions = structure.stimuli.shape
+        n_stimuli, n_dimensions = len(structure.stimuli), len(space.used)
         n_lines = len(_sphere(n_dimensions - 1)[0]) * _POLAR_NODES if n_dimensions > 1 else 0
         if 2 * n_stimuli * n_lines > MAX_RAYS:
             return (
@@ -81,7 +82,7 @@ class NormalGrt(Model):
         return 1
 
     def usable_rows(self, structure: CategoryStructure, space: Space) -> Mask:
-        return np.asarray(_varies_every_way(structure, structure.shares_by_row, space).all(axis=0))
+        return np.asarray(_varies_every_way(structure, space).all(axis=0))
 
     def parameters(self, space: Space) -> list[Parameter]:
         return [noise_parameter(space)]
@@ -89,8 +90,8 @@ class NormalGrt(Model):
     def prepare(
         self, structure: CategoryStructure, space: Space, fixed: Mapping[str, float]
     ) -> Preparation:
-        points, n_dimensions = structure.stimuli, len(space.dimensions)
-        means, covariances = _normals(structure, structure.shares_by_row)
+        points, n_dimensions = structure.stimuli[:, space.used], len(space.used)
+        means, covariances = _normals(structure, space)
         precisions, centred = np.linalg.inv(covariances), points - means
         pulls = np.einsum("csd,csde->cse", centred, precisions)
         surprises = np.vecdot(pulls, centred) + np.linalg.slogdet(covariances)[1]
@@ -142,19 +143,24 @@ class NormalGrt(Model):
         return prepared["side"] * (np.log(within) - log_across), {"sigma": of_sigma}
 
 
-def _normals(structure: CategoryStructure, shares: Array) -> tuple[Array, Array]:
-    """Both categories' means (2, rows, D) and covariances, given shares (exemplars, rows)."""
-    counts = structure.frequencies[:, None] * shares
-    first, second = (
-        moments(structure.exemplars[members], counts[members]) for members in structure.members(2)
-    )
-    return np.array([first[0], second[0]]), np.array([first[1], second[1]])
+def _normals(structure: CategoryStructure, space: Space) -> tuple[Array, Array]:
+    """Both categories' means (2, rows, D) and covariances, on the dimensions that are used."""
+    used = space.used
+    found = [moments(structure, members) for members in structure.members(2)]
+    means = np.array([each.means for each in found])[..., used]
+    covariances = np.array([each.covariances for each in found])[..., used[:, None], used]
+    # A dimension may be constant in this structure and vary in another. With the same variance in
+    # both categories, it has no say in the bound.
+    constant = np.ptp(np.concatenate([structure.stimuli, structure.exemplars]), axis=0) == 0
+    return means, covariances + np.diag((constant * space.spread**2)[used])
 
 
-def _varies_every_way(structure: CategoryStructure, shares: Array, space: Space) -> Mask:
+def _varies_every_way(structure: CategoryStructure, space: Space) -> Mask:
     """(2, rows): whether the category's covariance can be inverted."""
-    _, covariances = _normals(structure, shares)
-    least = np.linalg.eigvalsh(covariances / np.outer(space.spread, space.spread))[..., 0]
+    if not len(structure.exemplars):
+        return np.zeros((2, 1), dtype=bool)
+    (_, covariances), spread = _normals(structure, space), space.spread[space.used]
+    least = np.linalg.eigvalsh(covariances / np.outer(spread, spread))[..., 0]
     return np.asarray(least >= 1e-10)
 
 

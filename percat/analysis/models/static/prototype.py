@@ -85,10 +85,10 @@ class Prototype(Model):
     def prepare(
         self, structure: CategoryStructure, space: Space, fixed: Mapping[str, float]
     ) -> Preparation:
-        members, shares = structure.members(len(space.categories)), structure.shares_by_row
+        members = structure.members(len(space.categories))
         coordinates = structure.exemplars.T[:, None]
-        sizes = members @ shares
-        means = (members * coordinates) @ shares / sizes  # (D, C, S or 1)
+        sizes = structure.summed(members)
+        means = structure.summed(members * coordinates) / sizes  # (D, C, S or 1)
         differences = similarity.offsets(
             structure.stimuli, means.transpose(1, 2, 0)[:, None], space
         )
@@ -96,8 +96,8 @@ class Prototype(Model):
             return similarity.prepare_gaps(differences, fixed)
         # Extra strength on one frequency's exemplars pulls the mean toward them.
         levels = structure.frequencies == np.array(space.frequencies)[:, None, None, None]
-        masses = (levels * members) @ shares / sizes
-        pulls = (levels * members * coordinates) @ shares / sizes - masses * means
+        masses = structure.summed(levels * members) / sizes
+        pulls = structure.summed(levels * members * coordinates) / sizes - masses * means
         return {
             "differences": differences,
             "masses": similarity.for_each_stimulus(masses[:, :, :, None], structure),

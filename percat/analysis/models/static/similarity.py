@@ -4,6 +4,7 @@ d = (Σ_m w_m |x_m - y_m|^r)^(1/r)        similarity = exp(-(c·d)^q)
 """
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property, partial
 from itertools import combinations
 from typing import Any
@@ -31,19 +32,31 @@ Moves = Mapping[str, Callable[[], Array]]
 
 
 def similarity_parameters(space: Space, by: tuple[str, ...] = ()) -> list[Parameter]:
+    idle = ~np.isin(np.arange(len(space.dimensions)), space.used)
+    spread, full_spread = space.spread[space.used], space.full_spread[space.used]
+    standard_c = Parameter(
+        "c", 1.0, (0.4, 8.0), (5e-3 * (spread / full_spread).min(), 1e3), Scale.POSITIVE
+    )
+    standard_w = Parameter("w", 1.0, (0.01, 1.0), scale=Scale.SIMPLEX, elements=space.dimensions)
     # Starts weigh dimensions inversely to their spread, so the units of measure do not matter.
-    weights = space.spread**-2.0
-    unit = float(np.sqrt(weights.mean()))
-    bounds = (5e-3 / space.spread.max(), 1e3 / space.spread.min())
+    weights = np.where(idle, 0.0, space.spread**-2.0)
+    unit = float(np.sqrt(weights[space.used].mean()))
     return [
-        Parameter("c", unit, (0.4 * unit, 8 * unit), bounds, Scale.POSITIVE),
-        Parameter(
-            "w",
-            weights,
-            (0.01 * weights, weights),
-            scale=Scale.SIMPLEX,
-            elements=space.dimensions,
+        replace(
+            standard_c,
+            typical=unit,
+            starts=(0.4 * unit, 8 * unit),
+            bounds=(5e-3 / full_spread.max(), 1e3 / spread.min()),
+            standardized=standard_c,
+        ),
+        replace(
+            standard_w,
+            typical=weights,
+            starts=(0.01 * weights, weights),
             by=by,
+            idle=idle,
+            spreads=space.spread,
+            standardized=standard_w,
         ),
         Parameter("r", 2.0, (1.0, 2.5), (0.5, 8.0), Scale.POSITIVE, free=False),
         Parameter("q", 1.0, (1.0, 2.0), (0.25, 4.0), Scale.POSITIVE, free=False),
@@ -52,9 +65,9 @@ def similarity_parameters(space: Space, by: tuple[str, ...] = ()) -> list[Parame
 
 def ignorable(space: Space) -> list[tuple[int, ...]]:
     """Each dimension, and then each pair, that can be ignored with something left to attend to."""
-    n = len(space.dimensions)
-    sizes = range(1, min(n, 3))
-    return [ignored for size in sizes for ignored in combinations(range(n), size)][:_MOST_IGNORED]
+    used = space.used.tolist()
+    sizes = range(1, min(len(used), 3))
+    return [ignored for size in sizes for ignored in combinations(used, size)][:_MOST_IGNORED]
 
 
 def ignoring_starts(values: Values, space: Space) -> Values:
@@ -85,22 +98,29 @@ def strength_parameters(space: Space, *, free: bool) -> list[Parameter]:
 
 
 def by_category(categories: Index, weights: Array, n_categories: int) -> tuple[Index, Array]:
-    """Arrange points, whose `weights` are (points, S or 1), in a grid: (C, E, S or 1).
+    """Arrange points, whose `weights` are (points, S or 1), in a grid by category.
 
-    Returns the index and the weight of the point in each place. A place that is empty, because its
-    category is small or its point is not known on that row, has weight 0 and repeats a known point
-    of the category. So the nearest point in the grid is always one that counts.
+    Returns the index of the point in each place, (C, E, 1), and its weight, (C, E, S or 1). The
+    places that a small category leaves empty repeat its last point, with weight 0.
     """
     sizes = np.bincount(categories, minlength=n_categories)
     place = np.arange(sizes.max())
     starts = np.cumsum(sizes) - sizes
     ranks = starts[:, None] + np.minimum(place, sizes[:, None] - 1)
     grid = np.argsort(categories, kind="stable")[ranks]
-    placed = weights[grid] * (place < sizes[:, None])[..., None]
-    if weights.shape[1] == 1 and weights.all():
-        return grid[..., None], placed
-    known = np.take_along_axis(grid, placed.argmax(axis=1), axis=1)
-    return np.where(placed > 0, grid[..., None], known[:, None]), placed
+    placed = weights[grid]
+    placed[place >= sizes[:, None]] = 0
+    return grid[..., None], placed
+
+
+def fill_unknown(array: Array, weights: Array) -> None:
+    """In `array` (..., C, E, S), let a known point of the category stand in where the weight is 0.
+
+    So the nearest point in the grid is always one that counts.
+    """
+    if not weights.all():
+        known = np.broadcast_to(weights.argmax(axis=1)[:, None], array[..., :1, :].shape)
+        np.copyto(array, np.take_along_axis(array, known, axis=-2), where=weights == 0)
 
 
 def exemplar_grid(structure: CategoryStructure, space: Space) -> tuple[Index, Array]:
@@ -122,8 +142,12 @@ def for_each_stimulus(array: NDArray[Any], structure: CategoryStructure) -> NDAr
 
 
 def prepare_gaps(differences: Array, fixed: Mapping[str, float]) -> dict[str, Array]:
-    gaps = np.abs(differences)
-    return {"powers": gaps ** fixed["r"]} if "r" in fixed else {"gaps": gaps}
+    """Overwrites `differences`, which may be the largest array of a fit."""
+    gaps = np.abs(differences, out=differences)
+    if "r" not in fixed:
+        return {"gaps": gaps}
+    gaps **= fixed["r"]
+    return {"powers": gaps}
 
 
 def prepare_exemplars(
@@ -131,10 +155,12 @@ def prepare_exemplars(
 ) -> Preparation:
     grid, shares = exemplar_grid(structure, space)
     differences = offsets(structure.stimuli, structure.exemplars[grid], space)
+    fill_unknown(differences, shares)
+    n_traces = structure.summed(np.ones((1, len(structure.exemplars))))
     prepared: dict[str, Array | ZeroPadded] = {
         **prepare_gaps(differences, fixed),
         "shares": ZeroPadded(for_each_stimulus(shares, structure)),
-        "n_traces": for_each_stimulus(structure.shares_by_row.sum(axis=0)[None], structure),
+        "n_traces": for_each_stimulus(n_traces, structure),
     }
     if space.frequencies:
         levels = structure.frequencies[grid] == np.array(space.frequencies)[:, None, None, None]
