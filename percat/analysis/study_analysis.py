@@ -1,8 +1,11 @@
 """A study's analyses: those that any study gets, and those of the paper that it declares."""
 
+from dataclasses import replace
+
 from percat.analysis.behaviour.learning import learning
 from percat.analysis.behaviour.participants import participants
 from percat.analysis.behaviour.recognition import roc
+from percat.analysis.behaviour.timeouts import with_timeouts
 from percat.analysis.behaviour.timing import timing
 from percat.analysis.data.coordinates import Coordinates
 from percat.analysis.data.from_sessions import session_trials
@@ -36,15 +39,17 @@ def analyse_study(cohort: Cohort, coordinates: Coordinates | None, *, maps: str)
     if coordinates is not None:
         cohort = coordinates.applied_to(cohort)
     trials = session_trials(cohort)
+    saved = as_saved(trials.table).assign(scored=trials.scored)
+    trials = replace(trials, table=with_timeouts(trials.table))
     add_participants(report, participants(cohort, trials.table))
-    report.keep("trials", as_saved(trials.table).assign(scored=trials.scored))
+    report.keep("trials", saved)
     if cohort.version == POOLED:
         report.say("Several versions of the study file are pooled here, as --pool asked.")
     if coordinates is not None:
         report.say("The models use the coordinates that were given, in place of the study's own.")
 
     trials = trials.with_conditions()
-    if curves := learning(trials.table, max(len(part.categories) for part in design.parts)):
+    if curves := learning(cohort, trials.table):
         add_learning(report, curves)
     PAPERS.get(design.analysis.paper, analyse_ratings)(report, cohort, trials)
     if (trials.table["recognition"] != "").any():

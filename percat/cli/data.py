@@ -58,6 +58,7 @@ def sessions(
                 f"{share:.0%}" if not math.isnan(share) else ""
                 for share in group["accuracy"].astype(float)
             ],
+            timeouts=group["timeouts"],
             last_contact=[f"{seconds / 60:.0f} min ago" for seconds in group["silent_s"]],
             cell=group["cell"].str.replace(r"[^=,]*=", "", regex=True),
             flags=group["flags"],

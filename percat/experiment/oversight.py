@@ -1,5 +1,6 @@
 """What the experimenter sees and does while a study runs, on the monitor or in the terminal."""
 
+import csv
 import secrets
 import time
 from collections import Counter, defaultdict
@@ -8,7 +9,7 @@ from dataclasses import dataclass
 
 from percat.errors import PercatError, listed
 from percat.experiment.enrolment import token_hash
-from percat.experiment.ledger import Session
+from percat.experiment.ledger import Session, TrialColumns
 from percat.experiment.recorder import Recorder
 from percat.quality import quality_flags
 
@@ -17,6 +18,8 @@ STATES = ("running", "complete", "abandoned", "excluded", "declined", "withdrawn
 
 @dataclass(frozen=True)
 class Summary:
+    """`accuracy` is the share of answers that were right, so it leaves out `timeouts`."""
+
     session: str
     study: str
     kind: str
@@ -26,6 +29,7 @@ class Summary:
     trials: int
     planned_trials: int
     accuracy: float | None
+    timeouts: int
     silent_s: float
     flags: str
 
@@ -33,16 +37,21 @@ class Summary:
 class Overseer:
     def __init__(self, recorder: Recorder) -> None:
         self.recorder, self.ledger = recorder, recorder.ledger
-        self._judged: dict[str, tuple[int, float | None, list[str]]] = {}
+        self._judged: dict[str, tuple[int, float | None, int, list[str]]] = {}
 
     def summary(self, session: Session) -> Summary:
         if self._judged.get(session.name, (None,))[0] != session.n_trials:
             trials = self.ledger.trials(session.name)
-            scored = [value for value in trials.correct if value is not None]
+            timed_out = self._timed_out(session, trials)
+            scored = [
+                correct
+                for correct, missed in zip(trials.correct, timed_out, strict=True)
+                if correct is not None and not missed
+            ]
             mean = sum(scored) / len(scored) if scored else None
             flags = quality_flags(trials.key, trials.rt_ms, trials.interrupted)
-            self._judged[session.name] = session.n_trials, mean, flags
-        _, accuracy, flags = self._judged[session.name]
+            self._judged[session.name] = session.n_trials, mean, sum(timed_out), flags
+        _, accuracy, n_timeouts, flags = self._judged[session.name]
         notes = [
             *([f"excluded: {session.excluded}"] if session.excluded else []),
             *([f"CSV {session.csv_problem}"] if session.csv_problem else []),
@@ -59,9 +68,18 @@ class Overseer:
             session.n_trials,
             session.planned_trials,
             accuracy,
+            n_timeouts,
             now_s - session.contact_s,
             "; ".join(notes + flags),
         )
+
+    def _timed_out(self, session: Session, trials: TrialColumns) -> list[bool]:
+        if all(trials.key):
+            return [False] * len(trials.key)
+        # An answer on paper has no key either, so only the response can tell.
+        column = self.recorder.document_store.get(session.name).header.index("response")
+        lines = self.ledger.csv_lines(session.name)[: len(trials.key)]
+        return [not row[column] for row in csv.reader(line.decode() for line in lines)]
 
     def named(self, who: str, study: str | None = None) -> Session:
         """The session with this name, or this participant's only session."""

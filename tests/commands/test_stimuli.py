@@ -100,6 +100,7 @@ def test_a_booklet_is_printed_and_its_answers_are_entered(tmp_path):
     assert percat_command("enter", *where, "--answers", "b, A,-,C,D,D,F,E,E").returncode == 0
     rows = only_rows(tmp_path)
     assert [row["response_label"] for row in rows] == ["B", "A", "", "C", "D", "D", "F", "E", "E"]
+    assert percat.sessions(tmp_path / "data")["timeouts"].tolist() == [1]
     assert rows[0]["response"] == ("high" if rows[0]["labels"] == "low_first" else "low")
     assert {(r["presenter"], r["presentation"], r["rt_ms"]) for r in rows} == {
         ("paper", "simultaneous", "")

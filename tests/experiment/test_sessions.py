@@ -61,6 +61,26 @@ def test_drop_outs_exclusions_and_pilots_do_not_hold_a_place(serve, tmp_path):
     ]
 
 
+def test_the_session_list_counts_timeouts_apart_from_errors(serve, tmp_path):
+    server = serve(small_study(tmp_path, "blocks = 2\ndeadline_ms = 1000"))
+    person = Remote(server.port, "slow").answer(5)
+    outcome = person.next_outcome()
+    plan = person.session["plan"]
+    script = plan["scripts"][plan["steps"][outcome["step"]]["script"]]
+    name, clock_ms, screens = script["first"], 0.0, []
+    while name:
+        screens.append({"screen": name, "onset_ms": clock_ms})
+        clock_ms += script["screens"][name]["duration_ms"]
+        name = script["screens"][name]["next"]
+    assert person.save(outcome | {"screens": screens, "end_ms": clock_ms})[0] == 200
+    person.answer()
+    answers = [int(row["correct"]) for row in only_rows(server.data) if row["response"]]
+    (session,) = percat.sessions(server.data).to_dict("records")
+    assert (len(answers), session["timeouts"]) == (7, 1)
+    assert session["accuracy"] == sum(answers) / 7 > 0
+    assert "timeouts" in percat_command("sessions", "--data", server.data).stdout
+
+
 def test_the_quota_holds_when_everyone_comes_at_once(serve, tmp_path):
     server = serve(small_study(tmp_path, top=GROUPS, rest="[recruitment]\nquota = 6"))
     with ThreadPoolExecutor(20) as pool:

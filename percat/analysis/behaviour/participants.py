@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from percat.analysis.behaviour.timeouts import Timeouts, count_timeouts
 from percat.analysis.data.inclusion import Cohort
 from percat.analysis.data.session_files import SessionFiles
 from percat.quality import quality_flags
@@ -24,6 +25,7 @@ class Participants:
     ids_are_shared: bool
     n_cells: int
     n_cells_filled: int
+    timeouts: Timeouts
 
 
 def participants(cohort: Cohort, table: pd.DataFrame | None) -> Participants:
@@ -37,7 +39,7 @@ def participants(cohort: Cohort, table: pd.DataFrame | None) -> Participants:
         rows.append(_row(session, session.record.participant, cause))
     sessions, n_flagged = pd.DataFrame(rows), 0
     if table is not None:
-        columns = table[["participant", "key", "rt_ms", "interrupted", "correct"]]
+        columns = table[["participant", "key", "rt_ms", "interrupted", "correct", "timed_out"]]
         judged = {name: _performance(rows) for name, rows in columns.groupby("participant")}
         performance = pd.DataFrame([judged[name] for name in cohort.included])
         sessions, n_flagged = sessions.join(performance), int((performance["flags"] != "").sum())
@@ -52,6 +54,7 @@ def participants(cohort: Cohort, table: pd.DataFrame | None) -> Participants:
         ids_are_shared=len({record.participant for record in records}) < len(records),
         n_cells=math.prod(map(len, factors.values())),
         n_cells_filled=len({cell_name(record.cell) for record in records}),
+        timeouts=Timeouts(0, 0) if table is None else count_timeouts(table),
     )
 
 
@@ -73,6 +76,7 @@ def _performance(trials: pd.DataFrame) -> dict[str, object]:
     return {
         "n_trials": len(trials),
         "accuracy": trials["correct"].mean(),
+        "timeouts": int(trials["timed_out"].sum()),
         "median_rt_ms": trials["rt_ms"].median() if trials["rt_ms"].notna().any() else None,
         "flags": "; ".join(quality_flags(*columns)),
     }

@@ -13,6 +13,16 @@ class Timing:
     median_miss_ms: float
     n_uncalibrated: int
 
+    @property
+    def summary(self) -> pd.DataFrame:
+        row = {
+            "timed_trials": self.n_timed,
+            "trials_a_frame_off": self.n_off,
+            "median_miss_ms": self.median_miss_ms,
+            "uncalibrated_sessions": self.n_uncalibrated,
+        }
+        return pd.DataFrame([row])
+
 
 def timing(table: pd.DataFrame) -> Timing | None:
     """None if no trial was shown on a screen."""

@@ -1,23 +1,31 @@
 """Fitted probabilities beside the responses."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from percat.analysis.arrays import Array
-from percat.analysis.data.counts import Tally
+from percat.analysis.arrays import Array, Index
+from percat.analysis.data.counts import Counts, Tally
 from percat.analysis.data.structure import CategoryStructure
 from percat.analysis.fitting import Fits
 from percat.analysis.inference.comparison import Comparison
 
-_BINS = 10
-_MOST_POINTS = 600
+# With fewer answers than this to a typical stimulus, neighbouring stimuli are taken together.
+_FEW_ANSWERS = 5
+_ANSWERS_A_REGION, _FEWEST_HALVINGS, _MOST_HALVINGS = 10, 2, 4
+# A smaller difference in BIC is a tie.
+TIE_BIC = 2.0
 _CURVE_POINTS, _GRID_POINTS = 150, 45
 
 
 def observed_and_predicted(fits: Fits) -> tuple[pd.DataFrame, bool]:
-    """Over all groups, by stimulus or, if stimuli seldom repeat, by bins of the prediction."""
+    """Over all groups, by stimulus or, if stimuli seldom repeat, by regions of the stimuli.
+
+    Every model has the same regions. Bins of its own prediction would put all of guessing's
+    trials in one bin, where it predicts their mean exactly.
+    """
     sums: dict[tuple[int, CategoryStructure], Array] = {}
     for _, condition, (structure, counts), p in fits.fitted():
         both = np.array([counts, p * counts.sum(axis=1, keepdims=True)])
@@ -36,15 +44,46 @@ def observed_and_predicted(fits: Fits) -> tuple[pd.DataFrame, bool]:
             "observed": observed[:, :shown].ravel(),
             "predicted": expected[:, :shown].ravel(),
         }
-    ).query("n > 0")
-    if binned := len(table) > _MOST_POINTS or table["n"].median() < 5:
-        bins = (table["predicted"] / table["n"] * _BINS).astype(int).clip(upper=_BINS - 1)
+    )
+    binned = bool(fits.data.space.dimensions) and np.median(n[n > 0]) < _FEW_ANSWERS
+    if binned:
+        # Each model visits the sets of stimuli in an order of its own, so number them by the data.
+        numbers = {key: i for i, key in enumerate(dict.fromkeys(_stimulus_sets(fits.data)))}
+        sizes = [len(structure.stimuli) for _, structure in sums]
+        points = np.concatenate([structure.stimuli for _, structure in sums])
+        sets = np.repeat([numbers[key] for key in sums], sizes)
+        regions = np.zeros(len(n), np.intp)
+        regions[n > 0] = _regions(points[n > 0] / fits.data.space.spread, sets[n > 0], n[n > 0])
+        table["bin"] = np.repeat(regions, shown)
+    table = table[table["n"] > 0].copy()
+    if binned:
         # In the study's order, so that a category has the same color in every figure.
         response = table["response"].astype(pd.CategoricalDtype(list(fits.data.space.categories)))
-        totals = table.groupby(["model", response, bins.rename("bin")], observed=True)
+        totals = table.groupby(["model", response, "bin"], observed=True)
         table = totals[["n", "observed", "predicted"]].sum().reset_index().astype({"response": str})
     table[["observed", "predicted"]] = table[["observed", "predicted"]].div(table["n"], axis=0)
     return table, bool(binned)
+
+
+def _stimulus_sets(data: Counts) -> Iterator[tuple[int, CategoryStructure]]:
+    for number, condition in enumerate(data.conditions):
+        for tallies in condition.tallies:
+            yield from ((number, tally.structure) for tally in tallies)
+
+
+def _regions(points: Array, sets: Index, n_answers: Array) -> Index:
+    """Halve each set of stimuli again and again, each time across its widest dimension."""
+    regions = np.unique(sets, return_inverse=True)[1]
+    for n_halvings in range(_MOST_HALVINGS):
+        sizes = np.bincount(regions)
+        variances = pd.DataFrame(points).groupby(regions).var(ddof=0).to_numpy()
+        along = points[np.arange(len(points)), variances.round(9).argmax(axis=1)[regions]]
+        rank = pd.Series(along).groupby(regions).rank(method="first").to_numpy()
+        upper = rank > sizes[regions] / 2
+        if n_halvings >= _FEWEST_HALVINGS:
+            upper &= np.bincount(regions, n_answers)[regions] >= 2 * _ANSWERS_A_REGION
+        regions = np.unique(2 * regions + upper, return_inverse=True)[1]
+    return np.asarray(regions)
 
 
 def predictions(comparison: Comparison, labels: pd.DataFrame) -> pd.DataFrame:
@@ -75,7 +114,9 @@ def predictions(comparison: Comparison, labels: pd.DataFrame) -> pd.DataFrame:
 
 @dataclass(frozen=True)
 class ResponseMap:
-    """One group's responses in one condition, with its best model's probabilities.
+    """One group's responses in one condition, with the probabilities of one model.
+
+    That `model` has the group's lowest BIC, and `n_tied` others are within TIE_BIC of it.
 
     `axes` spans the stimuli on each dimension, and `surface` has the probabilities along or across
     them. With more than two dimensions there are no axes, and it has those of `points`.
@@ -83,6 +124,7 @@ class ResponseMap:
 
     title: str
     model: str
+    n_tied: int
     points: Array
     observed: Array
     axes: list[Array]
@@ -92,7 +134,9 @@ class ResponseMap:
 def response_maps(comparison: Comparison, groups: list[int]) -> list[ResponseMap]:
     """For each of these groups' conditions that has one set of stimuli."""
     data, all_fits = comparison.data, list(comparison.fits.values())
-    best, maps = comparison.criterion().argmin(axis=1), []
+    bic, maps = comparison.criterion(), []
+    best = bic.argmin(axis=1)
+    n_tied = (bic < bic.min(axis=1, keepdims=True) + TIE_BIC).sum(axis=1) - 1
     for group in groups:
         for number, condition in enumerate(data.conditions):
             if len(condition.tallies[group]) != 1:
@@ -109,7 +153,15 @@ def response_maps(comparison: Comparison, groups: list[int]) -> list[ResponseMap
             title = ", ".join([data.groups[group], *condition.labels.values()])
             observed = counts[seen] / n_answers[seen, None]
             maps.append(
-                ResponseMap(title, fits.name, structure.stimuli[seen], observed, axes, surface)
+                ResponseMap(
+                    title,
+                    fits.name,
+                    int(n_tied[group]),
+                    structure.stimuli[seen],
+                    observed,
+                    axes,
+                    surface,
+                )
             )
     return maps
 

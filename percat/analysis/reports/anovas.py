@@ -23,13 +23,18 @@ def add_anova(report: Report, anova: "Anova") -> None:
     if anova.n_incomplete_people:
         people = apa.counted(anova.n_incomplete_people, "participant")
         caption.append(f"It leaves out {people} with no answer in some cell.")
-    if anova.dropped_factors:
-        factors = ", ".join(anova.dropped_factors)
-        caption.append(f"It leaves out {factors}, since too few of the cells have participants.")
+    for cause in dict.fromkeys(anova.dropped_factors.values()):
+        factors = [factor for factor, why in anova.dropped_factors.items() if why == cause]
+        caption.append(f"It leaves out {', '.join(factors)}, since {cause}.")
+    if (anova.of_interest["test"] == "Welch").any():
+        caption.append(
+            "Welch's test, which lets the groups' variances differ, is given where its p is the "
+            "larger. anovas.csv has both tests."
+        )
     if anova.n_other_effects:
         caption.append(
-            f"Of the {anova.n_other_effects} other interactions in anovas.csv, "
-            f"{anova.n_other_significant} have p < .05, where chance would give one in twenty."
+            f"Of {apa.counted(anova.n_other_effects, 'other interaction')} in anovas.csv, "
+            f"{anova.n_other_significant} reached p < .05, where chance gives up to one in twenty."
         )
     shown = {
         "effect": anova.of_interest["effect"].str.replace(":", " × "),
@@ -42,7 +47,11 @@ def _result(row: Mapping[Hashable, Any]) -> str:
     if math.isnan(row["F"]):
         return "no test: the scores do not vary within groups"
     corrected = not math.isnan(row["hf_eps"])
-    text = apa.f_test(row["F"], row["df1"], row["df2"], row["p_hf"] if corrected else row["p"])
+    if row["test"] == "Welch":
+        statistic = row["welch_F"], row["welch_df1"], row["welch_df2"]
+        text = f"Welch {apa.f_test(*statistic, row['p_reported'])}"
+    else:
+        text = apa.f_test(row["F"], row["df1"], row["df2"], row["p_reported"])
     text += f", partial η² = {apa.proportion(row['partial_eta_squared'])}"
     if corrected:
         text += f" (Huynh-Feldt ε = {apa.proportion(min(row['hf_eps'], 1))})"

@@ -1,6 +1,7 @@
 """The few kinds of chart that reports are made of."""
 
 from collections.abc import Mapping, Sequence
+from itertools import product
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -160,4 +161,19 @@ def bars(
             axes.set_ylim(y_limits)
         if level is not None:
             axes.axhline(level, color="0.4", linestyle=":", linewidth=0.8)
+    drawn = {
+        (axes, places[value], i): height
+        for axes, _, i, rows in cells
+        for value, height in zip(rows[x], rows[y], strict=True)
+    }
+    # A missing bar and a bar of 0 look alike, so each says which it is.
+    for axes in dict.fromkeys(axes for axes, _, _, _ in cells):
+        for place, i in product(places.values(), range(n_series)):
+            height = drawn.get((axes, place, i), np.nan)
+            middle = place + (i - (n_series - 1) / 2) * width
+            if np.isnan(height):
+                axes.text(middle, 0, " no data", rotation=90, ha="center", va="bottom", size=7)
+            elif height == 0:
+                axes.text(middle, 0, "0", ha="center", va="bottom", size=7)
+        axes.set_xlim(-0.55, len(places) - 0.45)
     return _finish(figure, "", y_label)

@@ -3,6 +3,8 @@
 from functools import partial
 from typing import TYPE_CHECKING
 
+import pandas as pd
+
 from percat.analysis.reports import charts
 from percat.analysis.reports.maps import draw_maps
 from percat.analysis.reports.report import Report
@@ -12,18 +14,31 @@ if TYPE_CHECKING:
 
 _MAPS_A_FIGURE = 12
 _MAP_CAPTIONS = {
-    1: "Points are the responses, and the curve is the best model.",
-    2: "Points are the responses, and the background is the best model's probability, both "
-    "paler where less certain. The line is its boundary.",
+    1: "Points are the shares of responses, and the curve is the model's probability.",
+    2: "Points are the responses, and the background is the model's probability, both paler "
+    "where less certain. A line marks any boundary that the model has among the stimuli.",
 }
+
+
+def _estimates_caption(estimates: pd.DataFrame) -> str:
+    if "estimate" in estimates:
+        return "The free parameters. An estimate that the data do not determine is blank."
+    return (
+        "The free parameters, over the n fits that determine each. Each row holds only fits that "
+        "agree in the columns before the parameter, since it means something else in the others."
+    )
 
 
 def add_fit_quality(report: Report, quality: "FitQuality") -> None:
     if not quality.estimates.empty:
-        report.table("estimates", quality.estimates, "The free parameters.")
+        report.table("estimates", quality.estimates, _estimates_caption(quality.estimates))
     table = quality.observed_predicted
     report.keep("observed_predicted", table)
-    point = "a tenth of the range of predictions" if quality.binned else "a stimulus"
+    point = (
+        "a region of neighbouring stimuli, the same for every model"
+        if quality.binned
+        else "a stimulus"
+    )
     response = "each response"
     if table["response"].nunique() == 1:
         response = f"the response {table['response'].iloc[0]}"
@@ -47,11 +62,17 @@ def add_fit_quality(report: Report, quality: "FitQuality") -> None:
         report.cannot("maps of the responses", why)
     caption = _MAP_CAPTIONS.get(
         len(quality.dimensions),
-        "Each point is a stimulus, observed against the best model's prediction.",
+        "Each point is a stimulus, observed against the model's prediction.",
     )
+    if table["model"].nunique() > 1:
+        caption += (
+            " Each panel draws the model with the lowest BIC for those responses, which is no "
+            f"verdict. Models within {quality.tie_bic:g} of it count as tied."
+        )
     if quality.n_mapped < quality.n_groups:
         caption += (
-            f" These are {quality.n_mapped} of {quality.n_groups:,}, evenly spaced. --plot-all "
+            f" The maps are of {quality.n_mapped} of the {quality.n_groups:,} fits, evenly spaced. "
+            "--plot-all "
             "draws everyone."
         )
     for start in range(0, len(quality.maps), _MAPS_A_FIGURE):

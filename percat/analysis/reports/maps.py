@@ -1,4 +1,4 @@
-"""One person's responses, over their best model's probabilities."""
+"""One person's responses, over a model's probabilities."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -20,7 +20,7 @@ def draw_maps(
     from matplotlib.lines import Line2D
 
     figure, all_axes = panels(len(maps), columns=4 if len(maps) > 9 else 3)
-    draw, labels = _against_prediction, ["Predicted", "Observed"]
+    draw, labels = _against_prediction, [f"Predicted P({categories[0]})", "Observed"]
     if len(dimensions) == 1:
         draw, labels = _along_a_line, [dimensions[0], f"P({categories[0]})"]
     elif len(dimensions) == 2:
@@ -30,7 +30,8 @@ def draw_maps(
         ]
         figure.legend(dots, categories, loc="outside right center", title="Response")
     for axes, responses in zip(all_axes, maps, strict=True):
-        axes.set_title(f"{responses.title}\n{responses.model}", size=7.5)
+        tie = f"\n(tied with {responses.n_tied} more)" if responses.n_tied else ""
+        axes.set_title(f"{responses.title}\n{responses.model}{tie}", size=7.5)
         axes.locator_params(nbins=3)
         draw(axes, responses)
     figure.supxlabel(labels[0], size=9)

@@ -20,9 +20,11 @@ if TYPE_CHECKING:
 def add_data(report: Report, data: "DataSummary") -> None:
     report.heading("Data")
     grouping = f"fitted by {' and '.join(data.group_columns)}" if data.group_columns else "pooled"
+    # A file with no participant column counts as one person, and may hold a whole group's totals.
+    people = f", from {data.n_participants:,} participants" if data.n_participants > 1 else ""
     sentences = [
-        f"Every model is scored on the same {apa.counted(data.n_trials, 'trial')}, from "
-        f"{apa.counted(data.n_participants, 'participant')}, {grouping}.",
+        f"Every model is scored on the same {apa.counted(data.n_trials, 'trial')}{people}, "
+        f"{grouping}.",
         f"The categories are {', '.join(data.categories)}.",
     ]
     if data.dimensions:

@@ -10,17 +10,28 @@ from percat.analysis.statistics import apa
 
 if TYPE_CHECKING:
     from percat.analysis.behaviour.participants import Participants
+    from percat.analysis.behaviour.timeouts import Timeouts
     from percat.analysis.behaviour.timing import Timing
+
+
+def timeouts_sentence(timeouts: "Timeouts", kind: str = "trial") -> str:
+    """To go beside any accuracy. It is empty if every trial was answered."""
+    if not timeouts.n_timeouts:
+        return ""
+    return (
+        f"Of {apa.counted(timeouts.n_trials, kind)}, {timeouts.n_timeouts:,} timed out. These "
+        "count as neither right nor wrong."
+    )
 
 
 def add_participants(report: Report, people: "Participants") -> None:
     report.heading("Participants")
     causes = ", ".join(f"{cause} ({n})" for cause, n in people.n_by_cause.items())
     report.say(
-        f"Of {apa.counted(len(people.sessions), 'session')}, {people.n_included:,} "
-        f"{'is' if people.n_included == 1 else 'are'} analysed: "
-        "those that are complete and that the experimenter did not exclude.",
+        "A session is analysed if it is complete and the experimenter did not exclude it. That is "
+        f"{people.n_included:,} of {apa.counted(len(people.sessions), 'session')}.",
         f"Left out: {causes}." if causes else "",
+        timeouts_sentence(people.timeouts),
     )
     if people.n_flagged:
         flagged = apa.counted(people.n_flagged, "analysed session")
@@ -30,12 +41,15 @@ def add_participants(report: Report, people: "Participants") -> None:
     caption = "Starts and drop-outs by cell."
     if people.n_cells_filled < people.n_cells:
         caption += (
-            f" Only {people.n_cells_filled} of the design's {people.n_cells} cells have someone to "
-            "analyse."
+            f" There is someone to analyse in only {people.n_cells_filled} of the design's "
+            f"{apa.counted(people.n_cells, 'cell')}."
         )
     report.table("cells", people.cells, caption)
     shown = people.sessions.drop(columns=["session", "started_at"])
-    report.table("participants", people.sessions, "Each session, and why it is in or out.", shown)
+    caption = "Each session, and why it is in or out."
+    if people.n_included:
+        caption += " Accuracy is the share of answers that were right, and leaves out timeouts."
+    report.table("participants", people.sessions, caption, shown)
 
 
 def add_left_out(report: Report, left_out: Mapping[str, int]) -> None:
@@ -55,7 +69,8 @@ def add_timing(report: Report, timing: "Timing | None") -> None:
     if timing.n_timed:
         sentences = [
             f"In {timing.n_off:,} of {apa.counted(timing.n_timed, 'trial')} with a timed screen, a "
-            "screen missed its planned length by a frame or more. The median miss was "
+            "screen missed its planned length by more than three quarters of a frame. Over all "
+            "timed trials the median miss was "
             f"{timing.median_miss_ms:.1f} ms."
         ]
     sentences.append("These are the software's own times, not a photodiode's.")
@@ -63,4 +78,5 @@ def add_timing(report: Report, timing: "Timing | None") -> None:
         sessions = apa.counted(timing.n_uncalibrated, "session")
         sentences.append(f"Size was not calibrated in {sessions}.")
     report.say(*sentences)
+    report.keep("timing_summary", timing.summary)
     report.table("timing", timing.by_participant, "Achieved timing by participant.")

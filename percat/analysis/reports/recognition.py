@@ -27,7 +27,8 @@ def add_roc(report: Report, table: pd.DataFrame) -> None:
             series="condition",
             joined=True,
         ),
-        "The further a curve bows above the diagonal, the better people told old from new. The "
+        "Each curve pools its condition's answers. The further it bows above the diagonal, the "
+        "better they tell old from new. The "
         "area under it, where .50 is chance, is "
         + "; ".join(f"{apa.proportion(area)} in {name}" for name, area in areas.items())
         + ".",

@@ -33,15 +33,26 @@ def add_raters(report: Report, raters: "Raters", **labels: str) -> None:
         f"{raters.n_pairs:,} pairs of {raters.n_items} items."
     ]
     if raters.least_agreement is not None:
+        left_out = table[~table["included"]]
+        low, undefined = left_out[left_out["r"].notna()], left_out[left_out["r"].isna()]
         sentences.append(
             f"Left out for correlating below {apa.proportion(raters.least_agreement)} with the "
-            f"mean of all: {', '.join(table.loc[~table['included'], 'participant']) or 'no one'}."
+            f"mean of all: {', '.join(low['participant']) or 'no one'}."
         )
+        if len(undefined):
+            sentences.append(
+                "Left out for ratings that are too few or too alike to correlate: "
+                f"{', '.join(undefined['participant'])}."
+            )
     report.say(*sentences)
 
 
 def add_stress(report: Report, table: pd.DataFrame, **labels: str) -> None:
     report.keep("stress", _labelled(table, labels))
+    stresses = ", ".join(
+        f"{apa.proportion(stress, 3)} in {size}"
+        for size, stress in zip(table["dimensions"], table["stress"], strict=True)
+    )
     report.figure(
         "stress",
         partial(
@@ -52,9 +63,8 @@ def add_stress(report: Report, table: pd.DataFrame, **labels: str) -> None:
             ("Dimensions", "Stress"),
             y_limits=(0, 1.1 * table["stress"].max() + 1e-3),
         ),
-        "Stress falls as dimensions are added: "
-        f"{', '.join(apa.proportion(s, 3) for s in table['stress'])}. Enough dimensions is where "
-        "it stops falling steeply.",
+        f"Stress by the number of dimensions: {stresses}. Enough dimensions is where it stops "
+        "falling steeply.",
     )
 
 
@@ -65,17 +75,21 @@ def add_solution(
     fit, items = scaling.fit, scaling.items
     report.keep("fit", pd.DataFrame([{**labels, **fit}]))
     sentences = [
-        f"The {fit['model']} solution in {apa.counted(fit['dimensions'], 'dimension')} has a "
+        f"The {fit['model']} solution in {apa.counted(fit['dimensions'], 'dimension')}, from the "
+        f"ratings of {apa.counted(fit['raters'], 'participant')}, has a "
         f"stress of {apa.proportion(fit['stress'], 3)} (Kruskal's formula 1)."
     ]
     if scaling.matches:
         found = (f"{name} r = {apa.proportion(r)}" for name, r in scaling.matches.items())
+        matches = {"dimension": list(scaling.matches), "r": list(scaling.matches.values())}
+        report.keep("matches", pd.DataFrame({**labels, **matches}))
         sentences.append(f"It is rotated to match: {'; '.join(found).replace('_', ' ')}.")
     if not fit["converged"]:
         sentences.append("The search did not converge, so try more starts or fewer dimensions.")
     if scaling.few_ratings:
         sentences.append(
-            "There are few ratings for so many coordinates, so the stress is flattering."
+            "Fewer than two pairs were rated for each coordinate, so even random ratings would "
+            "give a low stress."
         )
     report.say(*sentences)
     coordinates = pd.DataFrame({**labels, "item": items, **scaling.coordinates})
@@ -83,7 +97,7 @@ def add_solution(
     report.figure(
         "configuration",
         partial(_configuration, items, scaling.coordinates, groups or [""] * len(items)),
-        "Items that were rated as similar lie close together.",
+        "The solution. It aims to put items closer together the more similar they were rated.",
     )
     report.figure(
         "shepard",

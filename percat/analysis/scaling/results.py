@@ -80,6 +80,7 @@ def scaling(
     fit = {
         "model": "non-metric" if weights is None else "INDSCAL",
         "dimensions": n_dimensions,
+        "raters": len(ratings.participants),
         "stress": solution.stress,
         "r_squared": correlation(distances, disparities) ** 2,
         "converged": solution.converged,

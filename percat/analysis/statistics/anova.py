@@ -55,7 +55,7 @@ def mixed_anova(
     )
     if huynh_feldt not in ("lecoutre", "1976"):
         raise PercatError(f'huynh_feldt is {huynh_feldt!r}. Use "lecoutre" or "1976".')
-    scores, group, between_sizes, within_sizes = _arranged(data, dv, subject, within, between)
+    scores, group, between_sizes, within_sizes = arranged_scores(data, dv, subject, within, between)
     sizes = np.bincount(group)
     means = np.eye(len(sizes))[group].T @ scores / sizes[:, None]
     residuals, df_error = scores - means[group], len(group) - len(sizes)
@@ -63,10 +63,10 @@ def mixed_anova(
     floor = 1e-20 * float((scores**2).sum())
     hypotheses = [
         (names, contrast, np.linalg.inv(contrast / sizes @ contrast.T))
-        for names, contrast in _effects(between, between_sizes)
+        for names, contrast in effect_contrasts(between, between_sizes)
     ]
     rows, all_error = [], 0.0
-    for within_names, transform in _effects(within, within_sizes):
+    for within_names, transform in effect_contrasts(within, within_sizes):
         k, contrasted = len(transform), residuals @ transform.T
         spread = contrasted.T @ contrasted
         ss_error = float(np.trace(spread))
@@ -105,7 +105,9 @@ def mixed_anova(
     )
 
 
-def _effects(factors: Sequence[str], sizes: Sequence[int]) -> Iterator[tuple[list[str], Array]]:
+def effect_contrasts(
+    factors: Sequence[str], sizes: Sequence[int]
+) -> Iterator[tuple[list[str], Array]]:
     """Each subset of the factors, with orthonormal contrasts over all their cells."""
     parts = [(np.full((1, n), n**-0.5), helmert(n)) for n in sizes]
     for order in range(len(factors) + 1):
@@ -145,7 +147,7 @@ def _name(
     )
 
 
-def _arranged(
+def arranged_scores(
     data: pd.DataFrame, dv: str, subject: str, within: list[str], between: list[str]
 ) -> tuple[Array, Index, list[int], list[int]]:
     """Scores as (subjects, within cells), each subject's group, and the factors' sizes."""

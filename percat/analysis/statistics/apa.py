@@ -22,13 +22,21 @@ def p_value(p: float) -> str:
 
 
 def _df(df: float) -> str:
-    return f"{df:.0f}" if df == round(df) else f"{df:.2f}"
+    return f"{df:.0f}" if math.isclose(df, round(df)) else f"{df:.2f}"
 
 
 def t_test(t: float, df: float, p: float) -> str:
     if math.isnan(t):
         return "no test is possible, since the values are too few or all alike"
     return f"t({_df(df)}) = {number(t)}, {p_value(p)}"
+
+
+def permutation_test(t: float, p: float) -> str:
+    """With no degrees of freedom, since p does not come from the t distribution."""
+    if math.isnan(p):
+        return t_test(t, math.nan, p)
+    found = f"permutation {p_value(p)}"
+    return found if math.isnan(t) else f"t = {number(t)}, {found}"
 
 
 def f_test(f: float, df1: float, df2: float, p: float) -> str:

@@ -53,6 +53,20 @@ def test_refitted_weights_are_the_printed_ones(out):
     assert (ours[columns] - theirs[columns])[ours["fit"] != 17].abs().max().max() < 0.03
 
 
+def test_each_row_has_one_verdict_and_a_cause_if_it_differs(out):
+    fits, figures = (
+        pd.read_csv(out / f"{name}.csv") for name in ("printed_and_refitted", "text_figures")
+    )
+    assert set(fits.query("verdict == 'differs'")["fit"]) == {3, 6, 8, 12, 17, 18}
+    assert figures.query("verdict == 'differs'")["printed"].tolist() == [-1.53, -0.192, -3.69]
+    for table in (fits, figures):
+        assert (table["cause"].notna() == (table["verdict"] == "differs")).all()
+    assert set(fits.query("model_here == 'restricted context'")["fit"]) == {2, 5}
+    page = (out / "report.html").read_text(encoding="utf-8")
+    assert "Not known" not in page
+    assert "The best is" not in page
+
+
 def test_shipped_tables_are_the_reference_ones():
     reference = pd.read_csv(REFERENCE / "nosofsky1991/responses.csv")
     pd.testing.assert_frame_equal(

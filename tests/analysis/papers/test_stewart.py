@@ -39,6 +39,10 @@ def test_claims_that_fail_in_pixel_space_are_the_known_ones(out):
     )
     printed = pd.read_csv(out / "printed_statistics.csv").head(3)
     np.testing.assert_allclose(printed["recomputed"], printed["printed"], rtol=0.002)
+    assert (claims["cause"].notna() == ~claims["holds"]).all()
+    assert "Not known" not in (out / "report.html").read_text(encoding="utf-8")
+    statistics = pd.read_csv(out / "printed_statistics.csv")
+    assert statistics.query("verdict == 'differs'")["recomputed"].tolist() == [1.46, 4.39]
     assert "prints no raw data" in (out / "report.html").read_text(encoding="utf-8")
 
 

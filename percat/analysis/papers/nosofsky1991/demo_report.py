@@ -1,11 +1,16 @@
 """The page that ends the demo."""
 
 from functools import partial
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from percat.analysis.reports import charts
+from percat.analysis.reports.participants import timeouts_sentence
 from percat.analysis.reports.report import Report
+
+if TYPE_CHECKING:
+    from percat.analysis.behaviour.timeouts import Timeouts
 
 YOU, THEN = "You", "80 people in 1991"
 SEEN, NEW, AVERAGES = "seen_before", "new", "new, but a_category's_average"
@@ -13,9 +18,13 @@ SEEN, NEW, AVERAGES = "seen_before", "new", "new, but a_category's_average"
 TRAINING_ACCURACY_1991 = 0.881
 
 
-def demo_page(curve: pd.DataFrame, n_agreed: int, n_faces: int, old_rates: pd.DataFrame) -> str:
+def demo_page(
+    curve: pd.DataFrame, n_agreed: int, n_faces: int, old_rates: pd.DataFrame, timeouts: "Timeouts"
+) -> str:
     """`old_rates` has a row for each kind of face, and a column for YOU and for THEN."""
     report = Report("Your results", source="Compared with Experiment 1A of Nosofsky (1991).")
+    if timeouts.n_timeouts:
+        report.say(timeouts_sentence(timeouts))
     report.figure(
         "learning",
         partial(
@@ -31,7 +40,7 @@ def demo_page(curve: pd.DataFrame, n_agreed: int, n_faces: int, old_rates: pd.Da
         f"{TRAINING_ACCURACY_1991:.0%} that people reached in 1991, in blocks 7 to 12.",
     )
 
-    report.say(f"You sorted {n_agreed} of the last {n_faces} faces as most of them did.")
+    report.say(f"Of your last {n_faces} answers, {n_agreed} were what most people said in 1991.")
     report.figure(
         "recognition",
         partial(

@@ -10,10 +10,12 @@ def learners(table: pd.DataFrame) -> pd.DataFrame:
     training = training_trials(table)
     by_learner = training.groupby(["participant", "part"], sort=False)
     late = training[by_learner.cumcount() >= by_learner["trial"].transform("size") // 2]
-    accuracy = late.groupby(["participant", "condition"], sort=False)["correct"].mean()
+    people = late.groupby(["participant", "condition"], sort=False).agg(
+        second_half_accuracy=("correct", "mean"), timeouts=("timed_out", "sum")
+    )
+    accuracy = people["second_half_accuracy"]
     median = accuracy.groupby(level="condition").transform("median")
-    columns = {"second_half_accuracy": accuracy, "learner": accuracy > median + 1e-12}
-    return pd.DataFrame(columns).reset_index()
+    return people.assign(learner=accuracy > median + 1e-12).reset_index()
 
 
 def learner_summary(people: pd.DataFrame) -> pd.DataFrame:
@@ -25,5 +27,6 @@ def learner_summary(people: pd.DataFrame) -> pd.DataFrame:
         n_learners=("learner", "sum"),
         accuracy_of_learners=("of_learners", "mean"),
         accuracy_of_others=("of_others", "mean"),
+        timeouts=("timeouts", "sum"),
     )
     return summary.reset_index()

@@ -1,8 +1,9 @@
 """The Results section of Nosofsky (1991), written from any samples."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Mapping
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -45,10 +46,13 @@ def add_learners(report: Report, people: pd.DataFrame, summary: pd.DataFrame) ->
             report.cannot(f"the learners of condition {row['condition']}", why)
             continue
         report.say(
-            f"In condition {row['condition']}, {row['n_learners']} of {row['n']} scored above the "
-            "median in the second half of training, and are the learners. They averaged "
-            f"{row['accuracy_of_learners']:.1%} correct, and the rest "
-            f"{row['accuracy_of_others']:.1%}."
+            f"In condition {row['condition']}, the learners are the {row['n_learners']} of "
+            f"{row['n']} who scored above the median in the second half of training. Accuracy "
+            f"there was {row['accuracy_of_learners']:.1%} for learners and "
+            f"{row['accuracy_of_others']:.1%} for the rest.",
+            f"That leaves out {apa.counted(row['timeouts'], 'timeout')}."
+            if row["timeouts"]
+            else "",
         )
 
 
@@ -59,7 +63,10 @@ def _rows(results: "RecognitionResults", group: str, model: str) -> pd.DataFrame
 
 def _variance(results: "RecognitionResults", group: str, model: str) -> list[str]:
     percents = _rows(results, group, model)["percent_variance"]
-    return [f"{apa.number(percent, 1)}%" for percent in percents]
+    return [
+        "an undefined share" if math.isnan(percent) else f"{apa.number(percent, 1)}%"
+        for percent in percents
+    ]
 
 
 def _add_predictions(report: Report, results: "RecognitionResults") -> None:
@@ -67,21 +74,22 @@ def _add_predictions(report: Report, results: "RecognitionResults") -> None:
     first = results.design.parts[0].label(results.samples[0].categories[0])
     for sample in results.samples:
         sorting, recognizing = _variance(results, sample.name, models.CONTEXT)
+        people = f" ({apa.counted(sample.n_people, 'participant')})" if sample.n_people else ""
         report.say(
-            f"For {sample.name}, the context model accounts for {sorting} of the variance in "
-            f"classification and {recognizing} in recognition. The prototype model accounts for "
+            f"For {sample.name}{people}, the context model accounts for {sorting} of the variance "
+            f"in classification and {recognizing} in recognition. The prototype model accounts for "
             f"{' and '.join(_variance(results, sample.name, models.PROTOTYPE))}."
         )
     if (fewest := table.loc[table["n"] > 0, "n"].min()) < _FEW_ANSWERS:
         report.say(
             f"Some proportions rest on only {apa.counted(fewest, 'answer')}, against 80 or 160 in "
-            "the paper, so much of their variance is noise and the estimates are rough."
+            "the paper, so more of their variance is noise that no model can account for."
         )
     report.figure(
         "observed_predicted",
         partial(
             charts.scatter,
-            table.dropna(),
+            table.dropna(subset="observed"),
             models.CONTEXT,
             "observed",
             ("Predicted", "Observed"),
@@ -132,16 +140,16 @@ def _add_confidence(report: Report, results: "RecognitionResults") -> None:
 
 def _add_comparison(report: Report, results: "RecognitionResults", fits_name: str) -> None:
     table, main = results.fit_table, results.main_models
-    report.keep("main_models", main)
-    best = main.loc[main.groupby("group", sort=False)["aic"].idxmin()]
     report.figure(
         "model_comparison",
-        partial(charts.bars, main, "group", "behind", "AIC above the best", series="model"),
-        "Shorter is better, and the best of the three models has no bar. The restricted context "
-        "model has one set of attention weights for both tasks. The best is "
-        + "; ".join(f"{row.model} for {row.group}" for row in best.itertuples())
-        + ".",
+        partial(charts.bars, main, "group", "behind", "AIC above the lowest", series="model"),
+        "The paper's comparison: each model's AIC on the pooled counts, less the lowest of the "
+        "three. The restricted context model has one set of attention weights for both tasks. "
+        "Pooling people who differ favours exemplar models, so this describes the pooled counts, "
+        "and does not say which model the people followed.",
     )
+    shown = main.rename(columns={"behind": "AIC above the lowest"})
+    report.table("main_models", main, "AIC on the pooled counts.", shown)
     columns = ["group", "model", "n_parameters", "neg_log_likelihood", "aic", "bic", "warnings"]
     caption = (
         "Every fit. Here −ln L is summed over trials. The file has estimates and standard errors."
@@ -170,8 +178,6 @@ def _add_attention(report: Report, results: "RecognitionResults") -> None:
     )
     long.loc[long["weights"] == "ideal", "se"] = 0
     long["panel"] = long["group"] + ", " + long["task"]
-    first = weights[weights["group"] == weights["group"].iloc[0]].fillna(0)
-    most = first.loc[first.groupby("task")["fitted"].idxmax()].set_index("task")["dimension"]
     report.figure(
         "attention_weights",
         partial(
@@ -185,10 +191,8 @@ def _add_attention(report: Report, results: "RecognitionResults") -> None:
             error="se",
             y_limits=(0, 1),
         ),
-        f"In {first['group'].iloc[0]}, most attention went to "
-        f"{most[CLASSIFICATION].replace('_', ' ')} for classification and to "
-        f"{most[RECOGNITION].replace('_', ' ')} for recognition. Ideal weights are those with "
-        "which the fitted model would do best. Bars are standard errors.",
+        "The context model's fitted weights, beside the ideal ones with which it would do best. "
+        "Error bars are standard errors for these people's pooled answers.",
     )
     report.table(
         "ideal_observer",
@@ -206,13 +210,12 @@ def _add_exploratory(report: Report, results: "RecognitionResults") -> None:
     for sample in results.samples:
         sentences = []
         if row := by_group.get(sample.name):
-            cost = row["cost_as_replacement"]
             sentences.append(
                 "As a fifth dimension, eye-to-nose distance gets weights of "
                 f"{apa.proportion(row['weight_in_classification'])} in classification and "
                 f"{apa.proportion(row['weight_in_recognition'])} in recognition. In place of eye "
-                f"height and nose length it {'raises' if cost > 0 else 'lowers'} −ln L by "
-                f"{abs(cost):.1f}."
+                "height and nose length it changes −ln L by "
+                f"{apa.number(row['cost_as_replacement'], 1)}, where below 0 is a closer fit."
             )
         if len(attentive := _rows(results, sample.name, models.VALUE_SPECIFIC)):
             plain = models.SEPARATE_STRENGTHS if sample.frequent else models.CONTEXT
@@ -224,6 +227,12 @@ def _add_exploratory(report: Report, results: "RecognitionResults") -> None:
             )
         if sentences:
             report.say(f"{sample.name}.", *sentences)
+
+
+def _difference_test(row: Mapping[str, Any]) -> str:
+    if row["p_from"] == "permutation":
+        return apa.permutation_test(row["t"], row["p"])
+    return apa.t_test(row["t"], row["df"], row["p"])
 
 
 def _add_frequency(report: Report, results: "RecognitionResults") -> None:
@@ -241,18 +250,16 @@ def _add_frequency(report: Report, results: "RecognitionResults") -> None:
         else "differ from it on one physical dimension"
     )
     report.say(
-        f"The critical stimuli are the frequent exemplar and those that {rule}. The t tests are "
-        "two-sided, with stimuli as the units.",
+        f"The critical stimuli are the frequent exemplar and those that {rule}. Each t "
+        "compares their change with the other stimuli's.",
+        "Its two-sided p comes from shuffling people between the conditions."
+        if (tests["p_from"] == "permutation").all()
+        else "These reproduce the paper's tests, with stimuli as the units and two-sided p values.",
     )
-    if (tests["p_from"] == "permutation").all():
-        report.say(
-            "Their p values come from shuffling people between the conditions, since the t "
-            "distribution makes them too small."
-        )
     for table, rows in found:
         raw, in_z = (
             f"{apa.number(row['critical'], 3)} for them and {apa.number(row['other'], 3)} for the "
-            f"others, {apa.t_test(row['t'], row['df'], row['p'])}"
+            f"others, {_difference_test(row)}"
             for row in rows
         )
         critical = ", ".join(table.loc[table["critical"], "stimulus"])

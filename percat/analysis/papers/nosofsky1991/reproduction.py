@@ -10,6 +10,7 @@ from percat.analysis.data.structure import CLASSIFICATION
 from percat.analysis.fitting import Fits, Layout, Settings
 from percat.analysis.models.static.context import Context
 from percat.analysis.papers.nosofsky1991 import names as models
+from percat.analysis.papers.nosofsky1991 import verdicts
 from percat.analysis.papers.nosofsky1991.fits import task_fits
 from percat.analysis.papers.nosofsky1991.ideal import Observer
 from percat.analysis.papers.nosofsky1991.report import add_recognition
@@ -130,29 +131,43 @@ def reproduce() -> Report:
     report.say(
         "The data are the human proportions in the paper's Tables 1 and 5. Every fit began from "
         "generic starts, not from the printed estimates. The weights w1 to w4 are for eye height, "
-        "eye separation, nose length and mouth height. All rows are in printed_and_refitted.csv."
+        "eye separation, nose length and mouth height. All rows are in printed_and_refitted.csv.",
+        f"A refit agrees if each of its numbers is within {verdicts.RELATIVE_TOLERANCE:.0%} or "
+        f"{verdicts.ABSOLUTE_TOLERANCE} of print.",
     )
     ours, theirs = refitted(experiments), printed("fits")
     report.keep("fits", ours)
     both = pd.concat([theirs.assign(source="printed"), ours.assign(source="refitted")])
     both = both.sort_index(kind="stable")[[*_LABELS, "source", *ours.columns.drop(_LABELS)]]
-    report.keep("printed_and_refitted", both)
-    for (number, table), rows in both.groupby(["fit", "table"]):
-        alike = [name for name in ("model", "dataset", "task") if rows[name].nunique() == 1]
+    judged = verdicts.fit_verdicts(ours, theirs)
+    both["model_here"] = both["fit"].map(_OUR_NAMES).fillna(both["model"])
+    report.keep("printed_and_refitted", both.merge(judged, how="left"))
+    for (_, rows), verdict in zip(both.groupby("fit"), judged.to_dict("records"), strict=True):
+        first = rows.iloc[0]
+        alike = [name for name in ("dataset", "task") if rows[name].nunique() == 1]
         idle = [name for name in ("strength", "v") if rows[name].nunique() == 1]
-        caption = f"Fit {number}, in the paper's Table {table}: {', '.join(rows[alike].iloc[0])}."
-        report.table("", rows.drop(columns=["fit", "table", *alike, *idle]), caption)
+        model = first["model_here"]
+        if model != first["model"]:
+            in_print = "full" if first["model"] == models.CONTEXT else "restricted"
+            model += f" (that table's {in_print} model)"
+        caption = (
+            f"Fit {first['fit']}, in the paper's Table {first['table']}: "
+            f"{'; '.join([model, *first[alike]])}. Verdict: {verdict['verdict']}. "
+            f"{verdict['cause']}"
+        )
+        hidden = ["fit", "table", "model", "model_here", *alike, *idle]
+        report.table("", rows.drop(columns=hidden), caption.strip())
     figures = [figure for results in experiments for figure in _text_figures(results)]
     found = pd.DataFrame(figures, columns=["analysis", "group", "quantity", "refitted"])
     report.table(
         "text_figures",
-        printed("text").merge(found, how="left"),
+        verdicts.with_text_verdicts(printed("text").merge(found, how="left")),
         "Figures in the paper's text. Performance is computed at the printed parameters.",
         fold=False,
     )
     report.heading("Differences from print")
     causes = printed("differences")
-    report.table("differences_from_print", causes, "Each difference, and its cause.")
+    report.table("differences_from_print", causes, "What else differs from print, and why.")
     for number, results in enumerate(experiments, 1):
         report.heading(f"Experiment {number}")
         add_recognition(report, results, report.subheading, fits_name="all_fits")

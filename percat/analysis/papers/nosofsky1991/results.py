@@ -129,6 +129,7 @@ class RecognitionResults:
                     "observed": sample.observed(task),
                     CONTEXT: exemplar[condition].predicted,
                     PROTOTYPE: prototype[condition].predicted,
+                    "participants": sample.n_people,
                 }
                 tables.append(pd.DataFrame(columns))
         return pd.concat(tables, ignore_index=True)

@@ -55,6 +55,11 @@ class Sample:
         least = min(item.frequency for item in self.stimuli.exemplars)
         return [i for i, item in enumerate(self.stimuli.items) if item.frequency > least]
 
+    @property
+    def n_people(self) -> int | None:
+        """None if only the totals are known."""
+        return len(self.people_counts[CLASSIFICATION]) if self.people_counts else None
+
     def observed(self, task: str) -> Array:
         """P(first category) or P(old), and NaN for a stimulus with no answers."""
         n = self.counts[task].sum(axis=1)

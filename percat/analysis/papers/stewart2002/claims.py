@@ -34,6 +34,23 @@ SPACES: Mapping[str, Callable[[Array, Array], tuple[Array, Array]]] = {
 # Two gradients "coincide" if they never differ by this much.
 NEGLIGIBLE = 0.01
 N_DRAWS = 200
+PAPERS_SPACE = "height, width"
+_NOT_CLAIMED = (
+    "The paper claims this only for height and width. In this space the distances between the "
+    "items and the exemplars are different."
+)
+# Why a claim fails in the paper's own space, by how the claim begins.
+_CAUSES = {
+    "Footnote 5": "The footnote is reversed. The main text and Figure 5D say the opposite, which "
+    "holds.",
+    "5E: also off": "Moving the far exemplars changes the high category's mean and covariance, and "
+    "so bends the bound. The reconstruction keeps the bound in place on the diagonal, and the "
+    "paper does not print how far off it the other items lay.",
+    "5F: also at a c": "At so low a c, the far exemplars that were moved still add to the summed "
+    "similarity. At the c of the paper's figure they add almost nothing.",
+    "Noise does not": "The bound curves around the low category, so more noise carries more "
+    "percepts across it. The 50% point would stay put only if the bound were straight.",
+}
 
 
 class _Space:
@@ -218,5 +235,16 @@ def _figure_2_claims() -> list[tuple[str, bool, str]]:
 def claims() -> pd.DataFrame:
     rows = [("angle", *claim) for claim in _figure_2_claims()]
     rows += [(name, *claim) for name in SPACES for claim in _figure_5_claims(_Space(name))]
-    rows.append((next(iter(SPACES)), *_noise_claim()))
-    return pd.DataFrame(rows, columns=["space", "claim", "holds", "evidence"])
+    rows.append((PAPERS_SPACE, *_noise_claim()))
+    table = pd.DataFrame(rows, columns=["space", "claim", "holds", "evidence"])
+    return table.assign(
+        verdict=np.where(table["holds"], "holds", "does not hold"),
+        cause=["" if holds else _cause(space, claim) for space, claim, holds, _ in rows],
+    )
+
+
+def _cause(space: str, claim: str) -> str:
+    for start, cause in _CAUSES.items():
+        if claim.startswith(start):
+            return cause
+    return _NOT_CLAIMED if space in SPACES and space != PAPERS_SPACE else "Not known."

@@ -7,6 +7,7 @@ import pandas as pd
 from percat.analysis.behaviour.anova import Anova, collected_anova
 from percat.analysis.behaviour.learning import training_trials
 from percat.analysis.behaviour.means import mean_and_error, person_means
+from percat.analysis.behaviour.timeouts import Timeouts, count_timeouts
 from percat.analysis.data.inclusion import Cohort
 from percat.analysis.papers.stewart2002.gradients import (
     LEVEL,
@@ -31,8 +32,12 @@ class Gradient:
 
 @dataclass(frozen=True)
 class Individuals:
-    """`counts` has a row for each of the two tests, and then one for the sign test."""
+    """`counts` has a row for each of the two tests, and then one for the sign test.
 
+    `position` says how the sets of the two parts are matched.
+    """
+
+    position: str
     tests: pd.DataFrame
     counts: pd.DataFrame
     gradients: pd.DataFrame
@@ -40,10 +45,14 @@ class Individuals:
 
 @dataclass(frozen=True)
 class GradientResults:
-    """A gradient, or `individuals`, is None if no one answered its sets in both parts."""
+    """A gradient, or `individuals`, is None if no one answered its sets in both parts.
+
+    `accuracy` has a table of one row for each measure, with its ANOVA.
+    """
 
     parts: tuple[str, str]
-    accuracy: list[tuple[float, Anova]]
+    accuracy: list[tuple[pd.DataFrame, Anova]]
+    transfer_timeouts: Timeouts
     old_items: pd.DataFrame
     gradients: dict[str, Gradient | None]
     individuals: Individuals | None
@@ -55,7 +64,8 @@ def gradient_results(cohort: Cohort, table: pd.DataFrame) -> GradientResults:
         raise PercatError("The sets of transfer items do not line up in the same way for everyone.")
     between = [*cohort.design.factors, *cohort.design.counterbalance]
     columns = ["participant", "part", "phase", "category", "response", "correct", "trained", "set"]
-    table = table[columns]
+    table = table[[*columns, "timed_out"]]
+    asked = table[table["phase"] == "transfer"]
     order = {part: i for i, part in enumerate(pair.parts)}
     transfer = pair.transfer(table)
     transfer = transfer.sort_values("part", key=lambda parts: parts.map(order), kind="stable")
@@ -63,17 +73,20 @@ def gradient_results(cohort: Cohort, table: pd.DataFrame) -> GradientResults:
     old, accuracy, within = transfer[transfer["trained"] == 1], [], ("part", "category")
     for name, trials in (
         ("training accuracy", training_trials(table)),
-        ("accuracy on old items in transfer", old),
+        ("accuracy on old items in transfer", asked[asked["trained"] == 1]),
     ):
-        if len(trials):
+        if trials["correct"].notna().any():
             scores = person_means(cohort.people, trials, "correct", within)
             anova = collected_anova(name, scores, "correct", within, between)
-            accuracy.append((float(scores["correct"].mean()), anova))
+            mean = mean_and_error(scores.assign(measure=name), ["measure"], "correct")
+            n_timeouts, n_trials = count_timeouts(trials)
+            accuracy.append((mean.assign(n_trials=n_trials, timeouts=n_timeouts), anova))
     old_items = mean_and_error(old.rename(columns={"high": "p_high"}), list(within), "p_high")
     positions = ["absolute", "relative"] if pair.shifted else ["absolute"]
     return GradientResults(
         pair.parts,
         accuracy,
+        count_timeouts(asked),
         old_items.sort_values(list(within), ascending=[True, False]),
         {position: _gradient(cohort, transfer, position, between) for position in positions},
         _individuals(transfer, pair),
@@ -117,4 +130,5 @@ def _individuals(transfer: pd.DataFrame, pair: PartPair) -> Individuals | None:
     rows.append(("increased, of those who changed", n_up, n_up + n_down, p, n_up, n_down))
     counts = pd.DataFrame(rows, columns=["count_of", "count", "n", "p", "increased", "decreased"])
     by_set = _placed(transfer, "relative").groupby(["participant", "part", "set"], sort=False)
-    return Individuals(tests, counts, by_set["p_high"].mean().reset_index())
+    position = "relative" if pair.shifted else "absolute"
+    return Individuals(position, tests, counts, by_set["p_high"].mean().reset_index())

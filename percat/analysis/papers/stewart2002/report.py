@@ -8,6 +8,7 @@ import pandas as pd
 
 from percat.analysis.reports import charts
 from percat.analysis.reports.anovas import add_anova
+from percat.analysis.reports.participants import timeouts_sentence
 from percat.analysis.reports.report import Report
 from percat.analysis.statistics import apa
 
@@ -28,7 +29,17 @@ _POSITIONS = {
 
 
 def _mean_and_se(row: Mapping[Hashable, Any]) -> str:
-    return f"M = {apa.proportion(row['correct'])}, SE = {apa.proportion(row['se'])}"
+    mean = apa.proportion(row["correct"])
+    text = f"{mean} for the one participant"
+    if row["n"] > 1:
+        text = f"M = {mean}, SE = {apa.proportion(row['se'], 3)}, n = {row['n']}"
+    if row["timeouts"]:
+        text += f", leaving out {apa.counted(row['timeouts'], 'timeout')}"
+    return text
+
+
+def _error_bars(table: pd.DataFrame) -> str:
+    return " Error bars are standard errors." if table["se"].notna().any() else ""
 
 
 def _add_accuracy(report: Report, accuracy: "Accuracy") -> None:
@@ -38,8 +49,12 @@ def _add_accuracy(report: Report, accuracy: "Accuracy") -> None:
         report.keep("accuracy_means", accuracy.training)
         rows = accuracy.training.to_dict("records")
         means = "; ".join(f"{row['condition']} ({_mean_and_se(row)})" for row in rows)
-        test = f", {apa.t_test(*accuracy.training_test)}" if accuracy.training_test else ""
-        report.say(f"Proportion correct in training: {means}{test}.")
+        sentences = [f"Proportion correct in training: {means}."]
+        for test in accuracy.training_test.dropna().to_dict("records"):
+            report.keep("training_test", accuracy.training_test)
+            result = apa.t_test(test["t"], test["df"], test["p"])
+            sentences.append(f"For the difference, {test['test']}'s {result}.")
+        report.say(*sentences)
     if accuracy.verification_anova:
         report.keep("accuracy_means", accuracy.verification)
         (row,) = accuracy.verification.to_dict("records")
@@ -56,13 +71,17 @@ def add_critical_item(report: Report, results: "CriticalItem") -> None:
         return
     report.keep("critical_by_participant", results.by_participant)
     cells, factors = results.cells, results.factors
-    tests = [apa.t_test(*row) for row in cells[["t", "df", "p"]].itertuples(index=False)]
+    tests = [
+        apa.permutation_test(t, p) if n > 1 else "no test: it needs two participants"
+        for n, t, p in cells[["n", "t", "p"]].itertuples(index=False)
+    ]
     report.table(
         "critical_item",
         cells,
         "The proportion of high-variability responses to the critical item (the paper's Table 1), "
-        "with two-sided tests against .5.",
-        cells[[*factors, "n", "p_high", "se"]].assign(against_chance=tests),
+        "with two-sided tests against .5. Each p comes from reflecting people's scores about .5 at "
+        "random.",
+        cells[[*factors, "n", "p_high", "se", "timeouts"]].assign(against_chance=tests),
     )
     report.figure(
         "critical_item",
@@ -77,9 +96,9 @@ def add_critical_item(report: Report, results: "CriticalItem") -> None:
             level=0.5,
             y_limits=(0, 1),
         ),
-        "Below the dotted line people chose the more similar category, as exemplar models predict. "
-        "Above it they chose the more likely one, as distributional models predict. Bars are "
-        "standard errors.",
+        "Exemplar models predict a bar that ends below the dotted line, since the low-variability "
+        "category is the more similar. Distributional models predict one that ends above it, since "
+        f"the other is the more likely.{_error_bars(cells)}",
     )
     add_anova(report, results.anova)
 
@@ -88,8 +107,9 @@ def add_gradients(report: Report, results: "GradientResults") -> None:
     """Experiments 2 and 3."""
     report.heading("Accuracy")
     for mean, anova in results.accuracy:
-        report.keep("accuracy_means", pd.DataFrame({"measure": [anova.name], "correct": [mean]}))
-        report.say(f"Mean {anova.name} was {apa.proportion(mean)}.")
+        report.keep("accuracy_means", mean)
+        (row,) = mean.to_dict("records")
+        report.say(f"{anova.name.capitalize()}: {_mean_and_se(row)}.")
         add_anova(report, anova)
     caption = (
         "High-variability responses to old exemplars in transfer (the paper's Tables 2 and 3)."
@@ -97,6 +117,8 @@ def add_gradients(report: Report, results: "GradientResults") -> None:
     report.table("old_items", results.old_items, caption)
 
     report.heading("Generalization gradients")
+    if timeouts := timeouts_sentence(results.transfer_timeouts, "transfer trial"):
+        report.say(timeouts)
     for position, gradient in results.gradients.items():
         if gradient:
             _add_gradient(report, gradient, results.parts)
@@ -127,8 +149,9 @@ def _add_gradient(report: Report, gradient: "Gradient", parts: tuple[str, str]) 
             error="se",
         ),
         f"{_POSITIONS[gradient.position]}, and set 1 is nearest the low-variability category. "
-        f"High-variability responses averaged {apa.proportion(means[first])} in {first} and "
-        f"{apa.proportion(means[second])} in {second}. Bars are standard errors.",
+        f"By {gradient.position} position, high-variability responses averaged "
+        f"{apa.proportion(means[first])} in {first} and {apa.proportion(means[second])} in "
+        f"{second}.{_error_bars(gradient.sets)}",
     )
     add_anova(report, gradient.anova)
 
@@ -136,21 +159,27 @@ def _add_gradient(report: Report, gradient: "Gradient", parts: tuple[str, str]) 
 def _add_individuals(report: Report, individuals: "Individuals", parts: tuple[str, str]) -> None:
     (first, second), (*by_test, signs) = parts, individuals.counts.to_dict("records")
     report.keep("binomial_tests", individuals.counts)
-    for row in by_test:
+    by_position = f"By {individuals.position} position"
+    if len(individuals.tests) > 1:
+        for row in by_test:
+            report.say(
+                f"{by_position}, the difference between the parts was {row['count_of']} at p < .05 "
+                f"for {row['count']} of {row['n']} participants: {row['increased']} gave more "
+                f"high-variability responses in {second} than in {first}, and {row['decreased']} "
+                f"fewer. The binomial chance of at least so many is {apa.p_value(row['p'])}."
+            )
         report.say(
-            f"The difference between the parts was {row['count_of']} at p < .05 for "
-            f"{row['count']} of {row['n']}: {row['increased']} gave more high-variability "
-            f"responses in {second} than in {first}, and {row['decreased']} fewer. The binomial "
-            f"chance of so many is {apa.p_value(row['p'])}."
+            f"{by_position} and whatever its size, the change was an increase for "
+            f"{signs['increased']} and a decrease for {signs['decreased']}, two-sided sign test "
+            f"{apa.p_value(signs['p'])}."
         )
-    report.say(
-        f"In all, {signs['increased']} increased and {signs['decreased']} decreased, two-sided "
-        f"sign test {apa.p_value(signs['p'])}. "
-        "The stratified test compares like sets with like, so it is the more sensitive. Slow drift "
-        "in a person's bias cannot be told from the effect of a condition that comes in one block, "
-        "so either test can be significant through drift alone."
+    caption = (
+        f"{by_position}, each person's change in high-variability responses from {first} to "
+        f"{second}. Both tests are deflated for lag-1 autocorrelation (df = 1), and the stratified "
+        "one compares like sets with like. They ask whether a person's responses changed. Slow "
+        "drift in bias is a change too, so the effect of the structure is tested over people, by "
+        "the ANOVA and the sign test."
     )
-    caption = "Each person's change, with both tests deflated for lag-1 autocorrelation (df = 1)."
     report.table("individual_tests", individuals.tests, caption)
     names, gradients = individuals.tests["participant"].tolist(), individuals.gradients
     for start in range(0, min(len(names), _MOST_PEOPLE_DRAWN), _PEOPLE_A_FIGURE):
@@ -167,8 +196,8 @@ def _add_individuals(report: Report, individuals: "Individuals", parts: tuple[st
                 panel="participant",
                 columns=4,
             ),
-            f"The gradients of participants {start + 1} to {start + len(drawn)} of {len(names)}, "
-            "by relative position. Lines that lie apart are what the tests detect.",
+            f"{by_position}, each person's gradients. "
+            f"This figure has {len(drawn)} of {apa.counted(len(names), 'participant')}.",
         )
 
 

@@ -10,8 +10,7 @@ import numpy as np
 import pandas as pd
 
 from percat.analysis.data.structure import structure_of
-from percat.analysis.papers.stewart2002.claims import NEGLIGIBLE, claims
-from percat.analysis.papers.stewart2002.gradients import as_lopsided, more_than_chance
+from percat.analysis.papers.stewart2002.claims import NEGLIGIBLE, PAPERS_SPACE, claims
 from percat.analysis.papers.stewart2002.predictions import (
     BASE,
     CATEGORIES,
@@ -27,6 +26,7 @@ from percat.analysis.papers.stewart2002.predictions import (
     predictions,
     shape_sets,
 )
+from percat.analysis.papers.stewart2002.printed_statistics import printed_statistics
 from percat.analysis.reports import charts
 from percat.analysis.reports.report import Report
 
@@ -103,34 +103,10 @@ def _add_figures(report: Report) -> None:
             markers=False,
             columns=2,
         ),
-        "The paper's Figure 5. The models agree by absolute position and disagree by relative "
-        "position, which is measured from the low category's nearest exemplar.",
-    )
-
-
-def _printed_statistics() -> pd.DataFrame:
-    """What follows from the printed counts, and from Table 1's rounded means and SEs (n = 16)."""
-    means, errors = np.array([[0.37, 0.74], [0.25, 0.51]]), np.array([[0.09, 0.07], [0.06, 0.08]])
-    contrasts = np.array([[-1, 1, -1, 1], [1, 1, -1, -1], [1, -1, -1, 1]])
-    f = (contrasts @ means.ravel()) ** 2 / (errors**2).sum()
-    t = np.abs(means - 0.5) / errors
-    rows = [
-        ("P(13 or more of 32 significant)", "1.72e-09", more_than_chance(13, 32)),
-        ("P(19 or more of 32 significant)", "3.52e-17", more_than_chance(19, 32)),
-        ("P(8 or fewer of 32 increase)", "0.0035", as_lopsided(8, 32)),
-        *zip(
-            ("F, presentation", "F, hint", "F, interaction"),
-            ("18.56", "5.96", "0.52"),
-            f,
-            strict=True,
-        ),
-        ("t against .5, sequential with hint", "7.31", t[0, 0]),
-        ("t against .5, sequential without", "13.17", t[1, 0]),
-        ("t against .5, simultaneous with hint", "3.61", t[0, 1]),
-        ("t against .5, simultaneous without", "0.13", t[1, 1]),
-    ]
-    return pd.DataFrame(
-        [(a, b, f"{c:.3g}") for a, b, c in rows], columns=["statistic", "printed", "recomputed"]
+        "The paper's Figure 5, on the diagonal. By absolute position both models give more high "
+        "responses in 1:4 than in 1:2 (A, B). By relative position, which is measured from the low "
+        "category's nearest exemplar, GRT gives more (C) and the GCM fewer (D). In E and F the "
+        "two curves lie on top of each other.",
     )
 
 
@@ -148,28 +124,25 @@ def reproduce() -> Report:
     report.heading("Claims")
     table = claims()
     report.keep("claims", table)
-    table["verdict"] = np.where(table["holds"], "holds: ", "DOES NOT HOLD: ") + table["evidence"]
-    circles, shapes = table[table["space"] == "angle"], table[table["space"] != "angle"]
-    report.table(
-        "",
-        circles[["claim", "verdict"]],
-        "Experiment 1, over stimulus sets drawn as for participants.",
-    )
-    wide = shapes.pivot_table(
-        "verdict", "claim", "space", aggfunc="first", sort=False
-    ).reset_index()
-    report.table(
-        "",
-        wide,
-        "Experiments 2 and 3. The paper's claims are for height and width, and of the other spaces "
-        "it claims only the first row. There each dimension is scaled to the spread that it has in "
-        f"pixels. Gradients coincide if they differ by less than {NEGLIGIBLE}.",
-    )
+    for space, rows in table.groupby("space", sort=False):
+        caption = (
+            f"Experiments 2 and 3 in {space}, each scaled to the spread that it has in pixels. Of "
+            "this space the paper claims only the first row."
+        )
+        if space == "angle":
+            caption = "Experiment 1, over stimulus sets drawn as for participants."
+        elif space == PAPERS_SPACE:
+            caption = (
+                "Experiments 2 and 3 in height and width, as in the paper. Gradients coincide if "
+                f"they differ by less than {NEGLIGIBLE}."
+            )
+        report.table("", rows, caption, ["claim", "verdict", "evidence", "cause"])
     report.heading("Printed statistics")
     caption = (
-        "Recomputed from the printed counts and from Table 1, whose means and SEs are rounded."
+        "Recomputed from the printed counts and from Table 1. With the hint, the sequential "
+        "condition does not differ significantly from .5."
     )
-    report.table("printed_statistics", _printed_statistics(), caption)
+    report.table("printed_statistics", printed_statistics(), caption)
     report.heading("Differences from print")
     causes = pd.read_csv(Path(__file__).with_name("differences.csv"))
     report.table("differences_from_print", causes, "Each difference, and its cause.")
