@@ -12,6 +12,7 @@ from percat.analysis.inference.bootstrap import bootstrap_intervals
 from percat.analysis.inference.comparison import Comparison, candidates
 from percat.analysis.inference.fit_quality import fit_quality
 from percat.analysis.inference.individuals import apart_by_part, part_columns
+from percat.analysis.inference.pooling import spread_over_people, with_errors_over_people
 from percat.analysis.inference.predictions import predictions as prediction_table
 from percat.analysis.inference.profile import profile_intervals
 from percat.analysis.inference.results import data_summary, model_results
@@ -113,16 +114,17 @@ def fit(
 
     more: dict[str, dict[str, Any]] = {name: {} for name in comparison.fits}
     if folds is not None:
-        for name, scores in cross_validate(comparison, folds, seed).items():
+        for name, scores in cross_validate(comparison, counts, folds, seed).items():
             more[name]["cv_neg_log_likelihood"] = scores
     for name, fits in comparison.fits.items():
+        spread = spread_over_people(fits, counts)
+        comparison.fits[name] = with_errors_over_people(fits, spread)
         if intervals == "profile":
-            more[name] |= _limit_columns(fits, profile_intervals(fits, level))
+            more[name] |= _limit_columns(fits, profile_intervals(fits, level, spread))
         elif intervals == "bootstrap":
-            people, members = counts.people, counts.members
-            limits = bootstrap_intervals(fits, people, members, level, replicates, seed, cores)
+            limits = bootstrap_intervals(fits, counts, spread, level, replicates, seed, cores)
             more[name] |= _limit_columns(fits, limits)
-    results = model_results(comparison, counts.labels, more)
+    results = model_results(comparison, counts.labels, more, counts=counts)
 
     report = Report(f"Fits of {', '.join(comparison.fits)}", mark=trials.mark)
     add_data(report, data_summary(trials, counts, results))

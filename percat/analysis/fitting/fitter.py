@@ -58,8 +58,8 @@ def fit_model(
         for variant, layout in enumerate(variants if len(groups) else [], len(layouts)):
             starts = draw_starts(layout, n_starts or usual_starts(layout), seed)
             starts = starts[None].repeat(len(groups), axis=0)
-            embedded = [_embedded(smaller, layout)[groups, None] for smaller in also_from]
-            fits = fit_from(layout, alike, np.concatenate([starts, *embedded], axis=1))
+            nested = [embedded(smaller, layout)[groups, None] for smaller in also_from]
+            fits = fit_from(layout, alike, np.concatenate([starts, *nested], axis=1))
             cost = np.full(len(groups), np.log(len(variants)))
             found.append(_arrays(fits) | {"variant": fits.variant + variant, "choice_cost": cost})
         layouts += variants
@@ -168,7 +168,7 @@ def _judged(layout: Layout, best: Points, base: Array, informed: Mask) -> _Array
     }
 
 
-def _embedded(smaller: Fits, layout: Layout) -> Array:
+def embedded(smaller: Fits, layout: Layout) -> Array:
     """For each group, the θ at which this layout predicts what the `smaller` fit does."""
     theta = np.zeros((len(smaller.values), len(layout.free)))
     for variant, inner in enumerate(smaller.layouts):

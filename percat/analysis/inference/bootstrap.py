@@ -1,6 +1,5 @@
 """Confidence intervals by refitting resampled data."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -8,9 +7,11 @@ from scipy.special import ndtr, ndtri, stdtrit
 
 from percat.analysis.arrays import Array
 from percat.analysis.data.counts import Counts, Tally
+from percat.analysis.data.tallying import GroupedCounts
 from percat.analysis.fitting import Fits, Layout, predict
 from percat.analysis.fitting.fitter import fit_from
 from percat.analysis.fitting.parameters.starts import draw_starts
+from percat.analysis.inference.pooling import Spread, group_sizes
 from percat.analysis.inference.profile import profile_intervals
 from percat.errors import PercatError
 from percat.parallel import Workers
@@ -19,12 +20,13 @@ MAX_REPLICATES = 100_000
 # Fits in one task. The split is fixed, so that results do not depend on who runs the tasks.
 _TASK_FITS = 1000
 _TASK_COUNTS = 2_000_000
+_ENOUGH_PEOPLE = 10
 
 
 def bootstrap_intervals(
     fits: Fits,
-    people: Counts,
-    members: Sequence[Sequence[int]],
+    counts: GroupedCounts,
+    spread: Spread,
     level: float,
     n_replicates: int,
     seed: int,
@@ -37,7 +39,8 @@ def bootstrap_intervals(
     """
     if not 50 <= n_replicates <= MAX_REPLICATES:
         raise PercatError(f"--replicates is {n_replicates}. Use 50 to {MAX_REPLICATES:,}.")
-    if any(len(persons) == 1 for persons in members):
+    people, members, sizes = counts.people, counts.members, group_sizes(counts)
+    if (sizes == 1).any():
         people.require_whole_counts("The bootstrap")
     tasks, owners = [], []
     for group, persons in enumerate(members):
@@ -63,8 +66,10 @@ def bootstrap_intervals(
                 draws, centres[group, free], level, len(members[group])
             )
             estimates[group] = []
-    # Beside a bound the bootstrap covers too seldom, so there the profile widens it.
-    lower, upper = profile_intervals(fits, level, n_at_bound > n_replicates * (1 - level) / 2)
+    # Beside a bound, or with few people, the bootstrap covers too seldom. The profile widens it.
+    beside_bound = n_at_bound > n_replicates * (1 - level) / 2
+    few_people = (sizes > 1) & (sizes < _ENOUGH_PEOPLE)
+    lower, upper = profile_intervals(fits, level, spread, beside_bound | few_people)
     return np.array([np.fmin(limits[0], lower), np.fmax(limits[1], upper)])
 
 

@@ -1,12 +1,13 @@
 """Confidence intervals by profile likelihood, which also hold where an estimate is on a bound."""
 
 import numpy as np
-from scipy.special import ndtri
+from scipy.special import stdtrit
 
 from percat.analysis.arrays import Array, Index, Mask
 from percat.analysis.fitting import Fits, Layout
 from percat.analysis.fitting.fitter import fit_from
 from percat.analysis.fitting.parameters.transforms import LEAST_SHARE
+from percat.analysis.inference.pooling import Spread
 from percat.analysis.models import Scale
 
 _ROUNDS = 60
@@ -14,23 +15,29 @@ _ROUNDS = 60
 _FAR = 1e4
 
 
-def profile_intervals(fits: Fits, level: float, wanted: Mask | bool = True) -> Array:
-    """(lower and upper, groups, slots): where refitting the rest costs χ²(1) / 2 in -ln L."""
+def profile_intervals(
+    fits: Fits, level: float, spread: Spread, wanted: Mask | bool = True
+) -> Array:
+    """(lower and upper, groups, slots): where refitting the rest costs z² / 2 in -ln L.
+
+    For one person z is the normal quantile. For several it is Student's, times their inflation.
+    """
+    z = stdtrit(spread.df, (1 + level) / 2) * spread.inflation
     limits = np.full((2, *fits.values.shape), np.nan)
     for variant, layout in enumerate(fits.layouts):
         for slot in layout.free:
             groups = np.flatnonzero((fits.variant == variant) & fits.informed[:, slot] & wanted)
             if len(groups):
-                found = _limits(fits, layout, slot, groups, float(ndtri((1 + level) / 2)))
+                found = _limits(fits, layout, slot, groups, z[groups, slot])
                 limits[:, groups, slot] = found.reshape(2, -1)
     return limits
 
 
-def _limits(fits: Fits, layout: Layout, slot: int, groups: Index, z: float) -> Array:
+def _limits(fits: Fits, layout: Layout, slot: int, groups: Index, z: Array) -> Array:
     """Both sides of all groups are searched as one batch, by distance from the estimate."""
     held, transform = layout.holding(slot), layout.transform
     place = transform.place[slot]
-    side, groups = np.repeat([-1, 1], len(groups)), np.tile(groups, 2)
+    side, groups, z = np.repeat([-1, 1], len(groups)), np.tile(groups, 2), np.tile(z, 2)
     values = fits.values[groups]
     estimate, (lower, upper) = values[:, slot], transform.value_bounds[:, place]
     for places, fixed_slots in transform.simplexes:
@@ -56,22 +63,22 @@ def _limits(fits: Fits, layout: Layout, slot: int, groups: Index, z: float) -> A
         refit = fit_from(held, fits.data.take(groups[rows].tolist()), starts, base)
         cost = refit.neg_log_likelihood - fits.neg_log_likelihood[groups[rows]]
         root = np.sqrt(2 * cost.clip(0))
-        is_inside = root < z
+        is_inside = root < z[rows]
         below, above = rows[is_inside], rows[~is_inside]
         inside[below], inside_root[below] = tried[below], root[is_inside]
         outside[above] = tried[above]
         outside_root[above] = np.nan_to_num(root[~is_inside], nan=1e9)
         nearest[below] = held.transform.theta(refit.values)[is_inside]
-        done = (np.abs(root - z) < 1e-3) | (inside[rows] >= room[rows])
+        done = (np.abs(root - z[rows]) < 1e-3) | (inside[rows] >= room[rows])
         done |= outside[rows] - inside[rows] < 1e-6 * inside[rows]
         rows = rows[~done]
         near, near_root = inside[rows], inside_root[rows]
         far, far_root = outside[rows], outside_root[rows]
         with np.errstate(invalid="ignore"):
-            share = np.clip((z - near_root) / (far_root - near_root), 0.02, 0.98)
+            share = np.clip((z[rows] - near_root) / (far_root - near_root), 0.02, 0.98)
             # Every fourth turn halves the gap, in case the secants stall at one end.
             between = near + (far - near) * (0.5 if turn % 4 == 3 else share)
-        onward = near * np.clip(1.02 * z / np.maximum(near_root, 1e-9), 1.02 + turn / 10, 4)
+        onward = near * np.clip(1.02 * z[rows] / np.maximum(near_root, 1e-9), 1.02 + turn / 10, 4)
         tried[rows] = np.where(np.isfinite(far), between, np.minimum(onward, room[rows]))
     limits = np.where(inside >= room, bound, estimate + side * tried)
     if layout.slots[slot].parameter.scale is Scale.SIMPLEX:

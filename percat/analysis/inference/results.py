@@ -59,6 +59,7 @@ def model_results(
     more: Mapping[str, Mapping[str, Any]] | None = None,
     *,
     rank: bool = True,
+    counts: GroupedCounts | None = None,
 ) -> ModelResults:
     """`labels` has a row for each group, and `more` has further columns for each model."""
     fits, summary, best = comparison.table(labels, more), None, None
@@ -76,7 +77,7 @@ def model_results(
         list(labels.columns),
         fits,
         n_warnings,
-        likelihood_ratio_tests(comparison, labels),
+        likelihood_ratio_tests(comparison, labels, counts),
         summary,
         best,
     )

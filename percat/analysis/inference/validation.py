@@ -1,42 +1,97 @@
-"""How well each model predicts trials that it was not fitted to."""
+"""How well each model predicts responses that it was not fitted to."""
 
-from functools import partial
+from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
-from percat.analysis.arrays import Array
+from percat.analysis.arrays import Array, Index
 from percat.analysis.data.counts import Counts, Tally
+from percat.analysis.data.tallying import GroupedCounts
+from percat.analysis.fitting import Fits
 from percat.analysis.inference.comparison import Comparison
+from percat.analysis.inference.pooling import has_lone_person
 from percat.errors import PercatError
 
 MAX_FOLDS = 100
+# In place of a fold, for a person whose trials are shared among all the folds.
+_BY_TRIAL = -1
 
 
-def cross_validate(comparison: Comparison, n_folds: int, seed: int) -> dict[str, Array]:
+def cross_validate(
+    comparison: Comparison, counts: GroupedCounts, n_folds: int, seed: int
+) -> dict[str, Array]:
     """Each group's -ln L summed over held-out trials, which are the same for every model."""
     if not 2 <= n_folds <= MAX_FOLDS:
         raise PercatError(f"--folds is {n_folds}. Use 2 to {MAX_FOLDS}.")
-    data, rng = comparison.data, np.random.default_rng(seed)
-    data.require_whole_counts("Cross-validation")
-    totals = {name: np.zeros(len(data.groups)) for name in comparison.fits}
-    remaining = data
-    for folds_left in range(n_folds, 0, -1):
-        # Each trial not yet held out has an equal chance of every fold that is left.
-        held = remaining.recounted(partial(_drawn, rng, 1 / folds_left))
-        remaining = _less(remaining, held)
-        trained = Comparison(
-            _less(data, held),
-            list(comparison.candidates.values()),
-            comparison.n_starts,
-            comparison.seed,
-        )
+    counts.people.require_whole_counts("Cross-validation")
+    totals = {name: np.zeros(len(counts.members)) for name in comparison.fits}
+    for kept, held in folds(counts, n_folds, np.random.default_rng(seed)):
+        models = list(comparison.candidates.values())
+        trained = Comparison(kept, models, comparison.n_starts, comparison.seed)
         for name, fits in trained.fits.items():
-            totals[name] += fits.score(held)
+            totals[name] += _held_out_loss(fits, held)
     return totals
 
 
-def _drawn(rng: np.random.Generator, chance: float, tally: Tally) -> Array:
-    return rng.binomial(tally.counts.astype(int), chance).astype(float)
+def folds(
+    counts: GroupedCounts, n_folds: int, rng: np.random.Generator
+) -> Iterator[tuple[Counts, Counts]]:
+    """For each fold, the groups' counts to fit and those to predict."""
+    people, names = counts.people, counts.grouped.groups
+    fold_of_person = _folds_of_people(counts, n_folds, rng)
+    # In the order in which `recounted` visits the tallies.
+    fold_of_tally = [
+        fold
+        for condition in people.conditions
+        for fold, tallies in zip(fold_of_person, condition.tallies, strict=True)
+        for _ in tallies
+    ]
+
+    def drawn(remaining: Counts, fold: int) -> Counts:
+        assigned = iter(fold_of_tally)
+
+        def draw(tally: Tally) -> Array:
+            if (its_fold := next(assigned)) != _BY_TRIAL:
+                return tally.counts if its_fold == fold else np.zeros_like(tally.counts)
+            # Each trial not yet held out has an equal chance of every fold that is left.
+            return rng.binomial(tally.counts.astype(int), 1 / (n_folds - fold)).astype(float)
+
+        return remaining.recounted(draw)
+
+    remaining = people
+    for fold in range(n_folds if _BY_TRIAL in fold_of_person else fold_of_person.max() + 1):
+        held = drawn(remaining, fold)
+        remaining = _less(remaining, held)
+        yield _less(people, held).merged(counts.members, names), held.merged(counts.members, names)
+
+
+def _folds_of_people(counts: GroupedCounts, n_folds: int, rng: np.random.Generator) -> Index:
+    """Pooled people are held out whole, or their other trials would give their habits away.
+
+    Someone who is alone in a condition cannot be spared, so their group is split by trial.
+    """
+    conditions = counts.people.conditions
+    fold_of_person = np.full(len(counts.people.groups), _BY_TRIAL)
+    for group in np.flatnonzero(~has_lone_person(counts)):
+        shuffled = rng.permutation(counts.members[group]).tolist()
+        # Dealing them out condition by condition leaves some of each in every fit.
+        shuffled.sort(key=lambda person: [bool(each.tallies[person]) for each in conditions])
+        fold_of_person[shuffled] = np.arange(len(shuffled)) % n_folds
+    return fold_of_person
+
+
+def _held_out_loss(fits: Fits, held: Counts) -> Array:
+    """By Laplace's rule of succession: a fit to n trials predicts (n·p + 1) / (n + categories).
+
+    No n trials can show that a response is much rarer than 1 in n. Yet a fit to trials with no
+    exception calls one impossible, and a single such response would outweigh all the rest.
+    """
+    loss = np.zeros(len(held.groups))
+    for group, _, tally, p in replace(fits, data=held).fitted():
+        n_trials = fits.n_trials[group]
+        loss[group] -= np.vdot(tally.counts, np.log((n_trials * p + 1) / (n_trials + p.shape[1])))
+    return loss
 
 
 def _less(whole: Counts, part: Counts) -> Counts:

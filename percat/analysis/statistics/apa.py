@@ -43,8 +43,8 @@ def f_test(f: float, df1: float, df2: float, p: float) -> str:
     return f"F({_df(df1)}, {_df(df2)}) = {number(f)}, {p_value(p)}"
 
 
-def chi_square(statistic: float, df: int, n: float, p: float) -> str:
-    return f"χ²({df}, N = {n:,.0f}) = {number(statistic)}, {p_value(p)}"
+def chi_square(statistic: float, df: float, n: float, p: float) -> str:
+    return f"χ²({_df(df)}, N = {n:,.0f}) = {number(statistic)}, {p_value(p)}"
 
 
 def counted(n: float, noun: str) -> str:

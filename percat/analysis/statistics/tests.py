@@ -5,9 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import chdtrc
-
-from percat.analysis.fitting import Fits
 
 
 class TTest(NamedTuple):
@@ -38,11 +35,3 @@ def correlation(x: ArrayLike, y: ArrayLike) -> float:
     if pairs.shape[1] < 3 or np.ptp(pairs, axis=1).min() < 1e-12:
         return math.nan
     return float(np.corrcoef(pairs)[0, 1])
-
-
-def likelihood_ratio(smaller: Fits, larger: Fits) -> dict[str, np.ndarray]:
-    """For each group. Where a restriction puts a parameter on its bound, p is conservative."""
-    chi_square = np.maximum(2 * (smaller.neg_log_likelihood - larger.neg_log_likelihood), 0)
-    df = larger.n_parameters - smaller.n_parameters
-    p = np.where(df > 0, chdtrc(np.maximum(df, 1), chi_square), np.nan)
-    return {"chi_square": chi_square, "df": df, "n_trials": larger.n_trials, "p": p}

@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from people import STIMULI, bound_trials, counts, gcm
+from people import STIMULI, counts, gcm
 from scipy.optimize import brentq
 from scipy.stats import chi2
 
@@ -45,36 +45,40 @@ def test_intervals_for_individuals_cover_the_truth(method, n_people, w):
         assert 0.92 <= share <= (1 if w == 1 else 0.98), name
 
 
-def test_bootstrap_of_pooled_data_resamples_people_who_differ():
-    n_studies, n_people = 400, 16
+def biased_guessers(n_studies, n_people):
+    """Each has a bias of their own, and the mean of the population is 0.6."""
     rng = np.random.default_rng(3)
     first = rng.binomial(100, rng.beta(6, 4, n_studies * n_people))
     data = pd.DataFrame(
         {"study": np.arange(len(first)) // n_people, "participant": range(len(first))}
     )
-    data = pd.concat(
+    return pd.concat(
         [data.assign(response="A", count=first), data.assign(response="B", count=100 - first)]
     )
-    fits = percat.fit(
-        data, "guessing", by="study", intervals="bootstrap", replicates=400, workers=1
-    )["fits"]
+
+
+@pytest.mark.parametrize(
+    ("method", "n_people"), [("bootstrap", 16), ("bootstrap", 3), ("profile", 16), ("profile", 3)]
+)
+def test_intervals_for_pooled_people_who_differ_cover_the_truth(method, n_people):
+    options = {"intervals": method, "replicates": 400 if n_people > 3 else 50, "workers": 1}
+    fits = percat.fit(biased_guessers(400, n_people), "guessing", by="study", **options)["fits"]
     assert 0.92 <= coverage(fits, {"bias_A": 0.6})["bias_A"] <= 0.98
-    assert (abs(fits["bias_A"] - 0.6) < 1.96 * fits["se_bias_A"]).mean() < 0.7, (
-        "as the report warns"
-    )
 
 
-def test_cross_validation_charges_for_flexibility():
-    trials = bound_trials(30, 120).query("participant < 24")
-    models = "guessing,linear,quadratic"
-    fits = percat.fit(trials, models, dims="length,tilt", by="participant", folds=10)["fits"]
-    totals = fits.groupby("model")[
-        ["neg_log_likelihood", "cv_neg_log_likelihood", "n_parameters"]
-    ].sum()
-    assert totals["neg_log_likelihood"].idxmin() == "quadratic"
-    assert totals["cv_neg_log_likelihood"].idxmin() == "linear"
-    # Akaike's result: the optimism of a fit is about its number of parameters.
-    optimism = (totals["cv_neg_log_likelihood"] - totals["neg_log_likelihood"]) / totals[
-        "n_parameters"
-    ]
-    assert optimism.between(0.7, 1.6).all()
+def test_the_standard_error_of_a_pooled_proportion_is_that_of_a_mean_over_people():
+    data = biased_guessers(1, 12)
+    shares = data.query("response == 'A'")["count"] / 100
+    fit = percat.fit(data, "guessing")["fits"].iloc[0]
+    assert fit["se_bias_A"] == pytest.approx(shares.sem(), rel=1e-3)
+
+
+def test_pooled_standard_errors_match_the_scatter_of_estimates_between_studies():
+    n_studies, n_people, rng = 300, 20, np.random.default_rng(4)
+    people = [gcm(rng.lognormal(0.4, 0.5), rng.beta(5, 3)) for _ in range(n_studies * n_people)]
+    data = counts(np.array(people), 30)
+    data["study"] = (data["participant"] - 1) // n_people
+    fits = percat.fit(data, "gcm", stimuli=STIMULI, by="study", intervals="profile")["fits"]
+    for name in ("c", "w_x"):
+        assert fits[f"se_{name}"].mean() == pytest.approx(fits[name].std(), rel=0.12)
+        assert 0.92 <= coverage(fits, {name: fits[name].mean()})[name] <= 0.98

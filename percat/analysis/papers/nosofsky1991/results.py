@@ -12,7 +12,7 @@ from percat.analysis.arrays import Mask
 from percat.analysis.data.structure import CLASSIFICATION, RECOGNITION
 from percat.analysis.fitting import Fits
 from percat.analysis.papers.nosofsky1991 import frequency
-from percat.analysis.papers.nosofsky1991.claims import claim_tests
+from percat.analysis.papers.nosofsky1991.claims import claim_tests, over_people
 from percat.analysis.papers.nosofsky1991.fits import (
     fit_conjointly,
     fit_sample,
@@ -29,6 +29,10 @@ from percat.analysis.papers.nosofsky1991.names import (
 from percat.analysis.papers.nosofsky1991.samples import EVERYONE, TASKS, Sample
 from percat.analysis.statistics.tests import correlation
 from percat.study import Design
+
+
+def _conjoint_name(baseline: Sample, frequent: Sample, task: str) -> str:
+    return f"{baseline.name} and {frequent.name}, {task}"
 
 
 @dataclass(frozen=True)
@@ -56,9 +60,15 @@ class RecognitionResults:
         fits = {s.name: fit_sample(s, self.design.analysis.cues, faces=faces) for s in self.samples}
         for baseline, frequent in self.pairs:
             for task in TASKS:
-                name = f"{baseline.name} and {frequent.name}, {task}"
-                fits[name] = fit_conjointly(baseline, frequent, task)
-        return fits
+                fits[_conjoint_name(baseline, frequent, task)] = fit_conjointly(
+                    baseline, frequent, task
+                )
+        return {name: over_people(fits[name], self._samples_by_data[name]) for name in fits}
+
+    @cached_property
+    def _samples_by_data(self) -> dict[str, Sequence[Sample]]:
+        pairs = {_conjoint_name(*pair, task): pair for pair in self.pairs for task in TASKS}
+        return {**{sample.name: [sample] for sample in self.samples}, **pairs}
 
     def _each_fit(self) -> Iterator[tuple[str, str, Fits]]:
         return (
@@ -110,7 +120,7 @@ class RecognitionResults:
         return table[rest[: rest.index("c") + 1] + weights + rest[rest.index("c") + 1 :]]
 
     def tests(self) -> pd.DataFrame:
-        return claim_tests(self.fits)
+        return claim_tests(self.fits, self._samples_by_data)
 
     def responses(self) -> pd.DataFrame:
         """Tables 1 and 5."""
