@@ -74,7 +74,8 @@ def joint_context(structure):
 
 
 def best_of(loss, starts, layout, *data):
-    bounds = list(zip(layout.transform.lower, layout.transform.upper, strict=True))
+    bounds = list(zip(*layout.transform.value_bounds, strict=True))
+    starts = layout.transform.reported(starts, layout.repeated_base(len(starts)))[0][:, layout.free]
     with np.errstate(all="ignore"):
         return min(minimize(loss, x, data, method="L-BFGS-B", bounds=bounds).fun for x in starts)
 

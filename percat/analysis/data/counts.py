@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -88,6 +89,24 @@ class Counts:
             if len(firsts) > 1 and not against_exemplars:
                 varies |= np.ptp(firsts, axis=0) > 0
         return varying
+
+    @cached_property
+    def response_ranges(self) -> Array:
+        """(lowest and highest, groups, responses, dimensions): where each response was given.
+
+        One that a group never gave is put at the centre.
+        """
+        space = self.space
+        ranges = np.tile(space.centre, (2, len(self.groups), len(space.categories), 1))
+        for group in range(len(self.groups)):
+            for response in range(len(space.categories)):
+                points = np.concatenate(
+                    [each.stimuli[counts[:, response] > 0] for each, counts in self.tallies(group)]
+                    or [space.centre[None]]
+                )
+                if len(points):
+                    ranges[:, group, response] = points.min(axis=0), points.max(axis=0)
+        return ranges
 
     def take(self, groups: Sequence[int]) -> "Counts":
         conditions = [

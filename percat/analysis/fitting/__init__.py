@@ -6,7 +6,8 @@ batches       which groups are fitted together
 predictions   from parameter values to log odds and their slopes
 objectives    from predictions to a loss, its gradient and its curvature
 search        minimises any objective
-fitter        runs the searches and judges their results, which are `Fits`
+judging       from a search's end to estimates and their errors
+fitter        runs the searches, and keeps each group's best in `Fits`
 """
 
 from percat.analysis.fitting.fits import Fits

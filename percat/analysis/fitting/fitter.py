@@ -1,4 +1,4 @@
-"""Fit a model to every group from several starts, and say how sure each estimate is."""
+"""Fit a model to every group from several starts, and keep the best."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -6,26 +6,26 @@ from functools import reduce
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from percat.analysis.arrays import Array, Index, Mask
+from percat.analysis.arrays import Array, Index
 from percat.analysis.data.counts import Counts
-from percat.analysis.fitting.fits import PERFECT, Fits
+from percat.analysis.fitting.fits import Fits
+from percat.analysis.fitting.judging import FitArrays, judged
 from percat.analysis.fitting.objectives import Objective, Objectives, choice_likelihoods
 from percat.analysis.fitting.parameters.layout import Layout
 from percat.analysis.fitting.parameters.settings import Settings
-from percat.analysis.fitting.parameters.starts import draw_starts, usual_starts
-from percat.analysis.fitting.parameters.transforms import LEAST_SHARE
-from percat.analysis.fitting.search import Points, scaled_system, search
+from percat.analysis.fitting.parameters.starts import (
+    MORE_STARTS,
+    needs_more_starts,
+    starts_of_groups,
+    usual_starts,
+)
+from percat.analysis.fitting.search import search
 from percat.analysis.models.base import Model
 from percat.errors import PercatError
 from percat.parallel import on_threads
 
 MAX_STARTS = 1000
-# Fields of `Fits` by name, each with a row for each group.
-_Arrays = dict[str, NDArray[Any]]
-# A standard error this many times a parameter's natural range means a flat likelihood.
-_FLAT = 100
 
 
 def fit_model(
@@ -41,6 +41,8 @@ def fit_model(
 
     Parameters
     ----------
+    n_starts
+        A fixed number of starts. By default, a group gets more for as long as they disagree.
     also_from
         Fits to the same data of models nested in this one. Each is one more start, so this
         model cannot fit worse than they do.
@@ -54,18 +56,59 @@ def fit_model(
         variants = [
             Layout(each, alike, settings or Settings()) for each in model.variants(alike.space)
         ]
-        found = []
-        for variant, layout in enumerate(variants if len(groups) else [], len(layouts)):
-            starts = draw_starts(layout, n_starts or usual_starts(layout), seed)
-            starts = starts[None].repeat(len(groups), axis=0)
-            nested = [embedded(smaller, layout)[groups, None] for smaller in also_from]
-            fits = fit_from(layout, alike, np.concatenate([starts, *nested], axis=1))
-            cost = np.full(len(groups), np.log(len(variants)))
-            found.append(_arrays(fits) | {"variant": fits.variant + variant, "choice_cost": cost})
+        if len(groups):
+            nested = [
+                [embedded(smaller, layout)[groups] for smaller in also_from] for layout in variants
+            ]
+            best = _best_variant(variants, alike, nested, n_starts, seed)
+            parts.append((groups, best | {"variant": best["variant"] + len(layouts)}))
         layouts += variants
-        if found:
-            parts.append((groups, reduce(_better, found)))
     return Fits(data, layouts, **_in_order(parts))
+
+
+def _best_variant(
+    variants: Sequence[Layout],
+    data: Counts,
+    nested: Sequence[Sequence[Array]],
+    n_starts: int | None,
+    seed: int,
+) -> FitArrays:
+    """`nested` has further starts, (groups, θ), for each variant."""
+    found, ends = [], []
+    for layout, further in zip(variants, nested, strict=True):
+        n_first = n_starts or usual_starts(layout)
+        starts = [starts_of_groups(layout, data, n_first, seed), *(s[:, None] for s in further)]
+        arrays, losses = _searched(layout, data, np.concatenate(starts, axis=1))
+        found.append(arrays)
+        ends.append(losses[:, :n_first])
+    best = np.fmin.reduce([arrays["neg_log_likelihood"] for arrays in found])
+    for variant, (layout, arrays) in enumerate(zip(variants, found, strict=True)):
+        if n_starts is None and not layout.has_one_optimum:
+            _search_on(layout, data, arrays, ends[variant], best, seed)
+        arrays["variant"] += variant
+        arrays["choice_cost"] += np.log(len(variants))
+    return reduce(_better, found)
+
+
+def _search_on(
+    layout: Layout, data: Counts, found: FitArrays, ends: Array, best: Array, seed: int
+) -> None:
+    """Improve `found`, and the `best` -ln L of any variant, where the starts' `ends` disagree."""
+    groups = np.arange(len(ends))
+    for n_starts in MORE_STARTS:
+        unsure = needs_more_starts(ends, best[groups])
+        if not unsure.any() or n_starts <= ends.shape[1]:
+            continue
+        groups, ends = groups[unsure], ends[unsure]
+        theirs = data.take(groups.tolist())
+        fresh = starts_of_groups(layout, theirs, n_starts, seed)[:, ends.shape[1] :]
+        # The best so far is a start too, so that nothing is lost.
+        so_far = layout.transform.theta(found["values"][groups])[:, None]
+        arrays, losses = _searched(layout, theirs, np.concatenate([so_far, fresh], axis=1))
+        for name, array in arrays.items():
+            found[name][groups] = array
+        ends = np.concatenate([ends, losses[:, 1:]], axis=1)
+        np.fmin(best, found["neg_log_likelihood"], out=best)
 
 
 def _by_varying_dimensions(model: Model, data: Counts) -> Iterator[tuple[Index, Counts]]:
@@ -92,10 +135,22 @@ def fit_from(
     objectives: Objectives = choice_likelihoods,
 ) -> Fits:
     """The best of `starts`, (groups, starts, θ). `base` can fix other values for each group."""
+    arrays: dict[str, Any] = _searched(layout, data, starts, base, objectives)[0]
+    return Fits(data, [layout], **arrays)
+
+
+def _searched(
+    layout: Layout,
+    data: Counts,
+    starts: Array,
+    base: Array | None = None,
+    objectives: Objectives = choice_likelihoods,
+) -> tuple[FitArrays, Array]:
+    """The fits, and the -ln L at which each start ended, (groups, starts)."""
     n_groups, n_starts, size = starts.shape
     base = layout.repeated_base(n_groups) if base is None else base
 
-    def fit_batch(objective: Objective) -> tuple[Index, _Arrays]:
+    def fit_batch(objective: Objective) -> tuple[Index, FitArrays]:
         groups = objective.groups
         n, members = len(groups), np.repeat(np.arange(len(groups)), n_starts)
         theta = starts[groups].reshape(n * n_starts, size)
@@ -105,67 +160,27 @@ def fit_from(
         losses = np.fmin(optima.loss, np.inf).reshape(n, n_starts)
         # One start that crawled a hair further does not undo another's convergence.
         close = losses < losses.min(axis=1, keepdims=True) + 1e-4
-        judged = _judged(
+        found = judged(
             layout,
             optima[np.arange(n) * n_starts + losses.argmin(axis=1)],
             base[groups],
             np.asarray(informed.reshape(n, n_starts, size).any(axis=1)),
         )
-        judged["converged"] = np.any(converged.reshape(n, n_starts) & close, axis=1)
-        return groups, judged | {"n_trials": objective.n_trials}
+        found["converged"] = np.any(converged.reshape(n, n_starts) & close, axis=1)
+        return groups, found | {"n_trials": objective.n_trials, "ends": losses}
 
     arrays = _in_order(on_threads(fit_batch, objectives(layout, data)))
-    variant, no_cost = np.zeros(n_groups, dtype=np.intp), np.zeros(n_groups)
-    return Fits(data, [layout], variant, choice_cost=no_cost, **arrays)
+    ends = arrays.pop("ends")
+    return arrays | {
+        "variant": np.zeros(n_groups, np.intp),
+        "choice_cost": np.zeros(n_groups),
+    }, ends
 
 
-def _in_order(parts: Sequence[tuple[Index, _Arrays]]) -> dict[str, Any]:
+def _in_order(parts: Sequence[tuple[Index, FitArrays]]) -> dict[str, Any]:
     """The arrays of all the groups, from those of some at a time."""
     order = np.argsort(np.concatenate([groups for groups, _ in parts]))
     return {name: np.concatenate([part[name] for _, part in parts])[order] for name in parts[0][1]}
-
-
-def _judged(layout: Layout, best: Points, base: Array, informed: Mask) -> _Arrays:
-    """Standard errors from the information, with parameters on a bound taken as known."""
-    theta, transform = best.theta, layout.transform
-    at_bound = ((theta <= transform.lower) | (theta >= transform.upper)) & informed
-    held = at_bound | transform.largest_shares(theta) | ~informed
-    system, scale = scaled_system(best.information, held, 1e-13)
-    covariance = np.linalg.inv(system) * scale[:, :, None] * scale[:, None]
-
-    def errors_through(jacobian: Array) -> Array:
-        return np.asarray(np.sqrt(np.abs(np.vecdot(jacobian @ covariance, jacobian))))
-
-    sizes = np.where(transform.positive, theta, transform.width) * transform.units
-    too_wide = errors_through(transform.values(theta, base)[1]) > _FLAT * sizes
-    flat = (too_wide | (~held & (scale == 0))) & ~at_bound & informed
-    values, jacobian = transform.reported(theta, base)
-    errors = errors_through(jacobian)
-    errors[at_bound | flat | ~informed | (errors == 0)] = np.nan
-    errors[best.loss < PERFECT] = np.nan
-    n_parameters = informed.sum(axis=1)
-    for places, _ in transform.simplexes:
-        n_parameters -= informed[:, places].any(axis=1)
-
-    def by_slot(array: NDArray[Any], otherwise: float | bool) -> NDArray[Any]:
-        full = np.full(values.shape, otherwise)
-        full[:, layout.free] = array
-        return full
-
-    informed_slots = by_slot(informed, True) & ~layout.is_idle
-    # The least share that a search or a setting allows stands for 0.
-    exact = np.where((transform.lower == LEAST_SHARE) & (theta <= LEAST_SHARE), 0.0, theta)
-    estimates, _ = transform.reported(exact, np.where(base == LEAST_SHARE, 0.0, base))
-    return {
-        "values": values,
-        "estimates": np.where(informed_slots, estimates, np.nan),
-        "errors": by_slot(errors, np.nan),
-        "neg_log_likelihood": best.loss,
-        "n_parameters": n_parameters,
-        "at_bound": by_slot(at_bound, False),
-        "informed": informed_slots,
-        "undetermined": by_slot(flat, False),
-    }
 
 
 def embedded(smaller: Fits, layout: Layout) -> Array:
@@ -183,11 +198,7 @@ def embedded(smaller: Fits, layout: Layout) -> Array:
     return theta
 
 
-def _arrays(fits: Fits) -> _Arrays:
-    return {name: value for name, value in vars(fits).items() if isinstance(value, np.ndarray)}
-
-
-def _better(first: _Arrays, second: _Arrays) -> _Arrays:
+def _better(first: FitArrays, second: FitArrays) -> FitArrays:
     """`first`, overwritten for the groups that `second` fits better."""
     wins = second["neg_log_likelihood"] < first["neg_log_likelihood"]
     for name, array in first.items():

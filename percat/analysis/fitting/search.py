@@ -15,6 +15,7 @@ TOLERANCE = 1e-7
 _DAMPING, _LEAST_DAMPING, _MOST_DAMPING = 1e-2, 1e-12, 1e9
 # A step that gains less -ln L than this is close enough to an optimum for the secant to hold.
 _NEAR = 0.3
+_SMALL_WEIGHT = 1e-3
 
 
 @dataclass
@@ -69,7 +70,9 @@ def _solve(curvature: Array, gradient: Array, held: Mask, damping: Array) -> Arr
 def _step(transform: Transform, at: Points, damping: Array) -> Array:
     theta, gradient, curvature = at.theta, at.gradient, at.curvature.copy()
     # Positive parameters near 0 flatten the likelihood, so they get there by stages.
-    lower = np.maximum(transform.lower, np.where(transform.positive, theta / 5, -np.inf)) - theta
+    # So do weights: 0 is often a cusp, which would trap a search that leapt over a better place.
+    by_stages = transform.positive | (transform.attention & (theta > _SMALL_WEIGHT))
+    lower = np.maximum(transform.lower, np.where(by_stages, theta / 5, -np.inf)) - theta
     upper = transform.upper - theta
     held = transform.largest_shares(theta)
     held |= np.where(gradient > 0, lower >= 0, upper <= 0)

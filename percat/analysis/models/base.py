@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from percat.analysis.arrays import Array, Index, Mask
+from percat.analysis.data.counts import Counts
 from percat.analysis.data.structure import CLASSIFICATION, CategoryStructure, Space
 from percat.analysis.models.parameter import LAPSE, Parameter, names_of
 from percat.errors import PercatError
@@ -155,6 +156,10 @@ class Model:
     def adjust_starts(self, values: Values, space: Space) -> Values:
         """For starts that only make sense together."""
         return values
+
+    def suggested_starts(self, data: Counts) -> Iterable[Values]:
+        """Starts, with a row for each group, for optima that only its responses can point to."""
+        return ()
 
     def describe(self, values: Values, space: Space) -> Mapping[str, Array | str]:
         """Further columns for the table of fits."""

@@ -31,7 +31,9 @@ class Parameter:
     typical
         The first start, and the value when it is not free.
     starts
-        The range that further starts come from.
+        The range that the next few starts come from.
+    wide_starts
+        The range for all later ones, if optima can lie outside `starts`.
     bounds
         The range that the search keeps to.
     free
@@ -63,6 +65,7 @@ class Parameter:
     free: bool = True
     by: tuple[str, ...] = ()
     tasks: tuple[str, ...] = (CLASSIFICATION, RECOGNITION)
+    wide_starts: tuple[Numbers, Numbers] | None = None
     idle: Mask | None = None
     spreads: Array | None = None
     standardized: "Parameter | None" = None

@@ -93,6 +93,10 @@ class Layout:
     def has_lapses(self) -> bool:
         return self.fixed.get(LAPSE.name) != 0
 
+    @property
+    def has_one_optimum(self) -> bool:
+        return self.model.convex and not self.has_lapses
+
     def _apply(self, setting: Setting, parameter: Parameter) -> None:
         target = setting.target
         copies = [tie for tie in self.ties if tie.parameter is parameter]

@@ -5,17 +5,38 @@ from functools import lru_cache
 
 import numpy as np
 
-from percat.analysis.arrays import Array
+from percat.analysis.arrays import Array, Mask
+from percat.analysis.data.counts import Counts
 from percat.analysis.fitting.parameters.layout import Layout
 
 _MOST_USUAL_STARTS = 20
+# This many scattered starts keep to the likely values. The rest range more widely.
+_NARROW_STARTS = 4
+# Where starts disagree, their number is raised to each of these in turn.
+MORE_STARTS = (16, 32, 64, 100)
+# In -ln L: ends this close are one optimum, and one this far behind the best is no rival.
+_SAME, _RIVAL = 0.01, 4.0
+_STARTS_AN_OPTIMUM = 8
 
 
 def usual_starts(layout: Layout) -> int:
-    """How many starts a fit gets unless the user says otherwise."""
-    if layout.model.convex and not layout.has_lapses:
+    """How many starts a fit gets at first, unless the user sets their number."""
+    if layout.has_one_optimum:
         return 1
     return max(layout.model.n_starts(layout.space), min(len(layout.free) - 1, _MOST_USUAL_STARTS))
+
+
+def needs_more_starts(ends: Array, best: Array) -> Mask:
+    """Given the -ln L at which each start ended, (groups, starts), and the best of any search.
+
+    The more optima have been met, the likelier it is that another is still hidden (Boender &
+    Rinnooy Kan, 1987). One that a single start reached counts twice.
+    """
+    ends = np.sort(np.minimum(ends - best[:, None], 2 * _RIVAL), axis=1)
+    is_new = np.diff(ends, axis=1, prepend=-np.inf) > _SAME
+    n_optima = (is_new & (ends < _RIVAL)).sum(axis=1)
+    n_optima += ((ends < ends[:, :1] + _SAME).sum(axis=1) == 1) & (ends[:, 0] < _RIVAL)
+    return np.asarray((n_optima > 1) & (ends.shape[1] < _STARTS_AN_OPTIMUM * n_optima))
 
 
 def draw_starts(layout: Layout, n_starts: int, seed: int) -> Array:
@@ -25,7 +46,8 @@ def draw_starts(layout: Layout, n_starts: int, seed: int) -> Array:
     """
     transform = layout.transform
     along = _hypercubes(n_starts, len(layout.free), seed)
-    low, high = transform.start_range
+    is_narrow = np.arange(len(along))[:, None] < _NARROW_STARTS
+    low, high = np.where(is_narrow, transform.start_range[:, None], transform.wide_range[:, None])
     ratio = np.divide(high, low, out=np.ones_like(low), where=~transform.real)
     scattered = np.where(transform.real, low + (high - low) * along, low * ratio**along)
     base = layout.repeated_base(n_starts)
@@ -34,6 +56,19 @@ def draw_starts(layout: Layout, n_starts: int, seed: int) -> Array:
         layout.model.adjust_starts(named, layout.space) for named in layout.all_by_name(values)
     ]
     return transform.theta(layout.filled(adjusted, n_starts))
+
+
+def starts_of_groups(layout: Layout, data: Counts, n_starts: int, seed: int) -> Array:
+    """(groups, starts, θ): the drawn starts, with those that a group's own responses suggest."""
+    drawn = draw_starts(layout, n_starts, seed)[None].repeat(len(data.groups), axis=0)
+    if n_starts <= _NARROW_STARTS:
+        return drawn
+    suggested = [
+        layout.transform.theta(layout.filled([values] * len(data.conditions), len(drawn)))[:, None]
+        for values in layout.model.suggested_starts(data)
+    ]
+    first, later = np.split(drawn, [_NARROW_STARTS], axis=1)
+    return np.concatenate([first, *suggested, later], axis=1)[:, :n_starts]
 
 
 @lru_cache(maxsize=32)

@@ -39,10 +39,10 @@ class Transform:
         The same, for the values that a fit reports.
     units
         What θ is multiplied by to give a value. It is 1 but for `standardized` weights.
-    real, positive
-        Which places have these scales.
-    start_range : (2, places)
-        The low and high ends that starts are drawn between.
+    real, positive, attention
+        Which places have these scales, and which are attention weights.
+    start_range, wide_range : (2, places)
+        The low and high ends that the first starts, and the later ones, are drawn between.
     width
         How far a parameter typically has to move. It is 0 for a positive one, which moves by
         multiples of itself.
@@ -66,6 +66,7 @@ class Transform:
                 fixed_slots = tie.slots.start + np.flatnonzero(~is_free[tie.slots])
                 self.simplexes.append(Simplex(slice(places[0], places[-1] + 1), fixed_slots))
         free_slots = [slots[i] for i in self.free]
+        self.attention = np.array([slot.parameter.spreads is not None for slot in free_slots], bool)
         self.value_bounds = _bounds(free_slots, lower_bounds)
         self.units = np.ones(len(self.free))
         for weights, sensitivities, units, _ in standardized:
@@ -79,6 +80,11 @@ class Transform:
         self.lower, self.upper = _bounds(free_slots, lower_bounds)
         ranges = [[slot.pick(end) for end in slot.parameter.starts] for slot in free_slots]
         self.start_range = np.array(ranges).reshape(-1, 2).T
+        wide = [
+            [slot.pick(end) for end in slot.parameter.wide_starts or slot.parameter.starts]
+            for slot in free_slots
+        ]
+        self.wide_range = np.array(wide).reshape(-1, 2).T
         self.width = np.where(self.positive, 0.0, self.start_range[1] - self.start_range[0])
         for places, _ in self.simplexes:
             self.width[places] = 1.0

@@ -4,14 +4,15 @@ Each is P(first category) = Φ(intercept + slope·x + ...), in the coordinates' 
 so, with no separate noise parameter, the likelihood has one optimum and no search can miss it.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations, combinations_with_replacement
+from itertools import combinations, combinations_with_replacement, product
 
 import numpy as np
 from scipy.special import log_ndtr, ndtri
 
 from percat.analysis.arrays import Array
+from percat.analysis.data.counts import Counts
 from percat.analysis.data.structure import CategoryStructure, Space
 from percat.analysis.models.base import Derivatives, Model, Prepared, Values
 from percat.analysis.models.parameter import Parameter
@@ -247,7 +248,7 @@ class Conjunctive(Model):
         return ""
 
     def n_starts(self, space: Space) -> int:
-        return 4
+        return 8
 
     def variants(self, space: Space) -> Sequence[Model]:
         dimensions = space.used.tolist()
@@ -271,7 +272,33 @@ class Conjunctive(Model):
         pair, n = list(self.pair), len(values["slope"])
         signs = np.array([[1, 1], [-1, -1], [1, -1], [-1, 1]])[np.arange(n) % 4]
         slope = signs * np.maximum(np.abs(values["slope"]), 0.7 / space.spread[pair])
-        return {**values, "slope": slope, "intercept": 0.55 - slope * space.centre[pair]}
+        # The first four meet in the middle, and later ones anywhere.
+        intercept = np.where(np.arange(n)[:, None] < 4, 0.55, 0.55 + self._shifts(values, space))
+        return {**values, "slope": slope, "intercept": intercept - slope * space.centre[pair]}
+
+    def _shifts(self, values: Values, space: Space) -> Array:
+        """The drawn intercepts, spread from -2 to 2."""
+        _, widest = self.parameters(space)[0].starts
+        return 2 * values["intercept"] / widest
+
+    def suggested_starts(self, data: Counts) -> Iterator[Values]:
+        """Tests that just pass every stimulus that was ever put in the corner category.
+
+        Such a test can be infinitely steep at no cost, and a search from afar seldom comes to it.
+        """
+        pair = list(self.pair)
+        lowest, highest = data.response_ranges[:, :, self.corner][..., pair]
+        one_test = [(1, 0), (-1, 0), (0, 1), (0, -1)]
+        both_tests = list(product([1, -1], repeat=2))
+        for steepness, directions in [
+            (300, one_test),
+            (300, both_tests),
+            (6, one_test + both_tests),
+        ]:
+            for direction in directions:
+                slope = steepness * np.array(direction) / data.space.spread[pair]
+                edge = np.where(slope > 0, lowest, highest)
+                yield {"slope": slope, "intercept": np.where(slope == 0, 0.0, 1 - slope * edge)}
 
     def prepare(
         self, structure: CategoryStructure, space: Space, fixed: Mapping[str, float]

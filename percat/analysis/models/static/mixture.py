@@ -25,7 +25,8 @@ def noise_parameter(space: Space) -> Parameter:
     """The SD of perceptual noise, in the coordinates' units."""
     scale = space.scale
     bounds = (1e-3 * space.spread[space.used].min(), 1e3 * space.full_spread[space.used].max())
-    return Parameter("sigma", scale / 2, (scale / 10, 2 * scale), bounds, Scale.POSITIVE)
+    starts, wide = (scale / 10, 2 * scale), (scale / 300, 3 * scale)
+    return Parameter("sigma", scale / 2, starts, bounds, Scale.POSITIVE, wide_starts=wide)
 
 
 @dataclass(frozen=True)
@@ -69,6 +70,14 @@ class Mixture(Model):
             decision_rules.bias_parameter(space),
             decision_rules.gamma_parameter(free=True),
         ]
+
+    def n_starts(self, space: Space) -> int:
+        return 8
+
+    def adjust_starts(self, values: Values, space: Space) -> Values:
+        """Little noise makes densities steep. With a γ to match, a search stays near its start."""
+        steepness = np.minimum(2 * values["sigma"] / space.scale, 1)
+        return {**values, "gamma": values["gamma"] * steepness**2}
 
     def points_per_category(self, n_exemplars: Index) -> int:
         most = int(n_exemplars.max())

@@ -38,6 +38,8 @@ def similarity_parameters(space: Space, by: tuple[str, ...] = ()) -> list[Parame
         "c", 1.0, (0.4, 8.0), (5e-3 * (spread / full_spread).min(), 1e3), Scale.POSITIVE
     )
     standard_w = Parameter("w", 1.0, (0.01, 1.0), scale=Scale.SIMPLEX, elements=space.dimensions)
+    standard_c = replace(standard_c, wide_starts=(0.3, 60.0))
+    standard_w = replace(standard_w, wide_starts=(3e-4, 1.0))
     # Starts weigh dimensions inversely to their spread, so the units of measure do not matter.
     weights = np.where(idle, 0.0, space.spread**-2.0)
     unit = float(np.sqrt(weights[space.used].mean()))
@@ -46,6 +48,7 @@ def similarity_parameters(space: Space, by: tuple[str, ...] = ()) -> list[Parame
             standard_c,
             typical=unit,
             starts=(0.4 * unit, 8 * unit),
+            wide_starts=(0.3 * unit, 60 * unit),
             bounds=(5e-3 / full_spread.max(), 1e3 / spread.min()),
             standardized=standard_c,
         ),
@@ -53,6 +56,7 @@ def similarity_parameters(space: Space, by: tuple[str, ...] = ()) -> list[Parame
             standard_w,
             typical=weights,
             starts=(0.01 * weights, weights),
+            wide_starts=(3e-4 * weights, weights),
             by=by,
             idle=idle,
             spreads=space.spread,

@@ -1,0 +1,70 @@
+"""The default search finds the best fit, and spends more only where its starts disagree."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import percat
+from percat.analysis.fitting.parameters.starts import needs_more_starts
+
+DIMS = ["hue", "size"]
+HUES = "-0.7 1.5 -1.6 0 2.4 -0.4 -0.6 4.7 2 -5.5 3.1 -5.5 -2.1 -0.1 0.2 -1.2 -2.6 1.7"
+SIZES = "0.1 1.8 -1.6 0.5 3.5 -0.6 0 4.7 3 -6.6 4.2 -4.3 1.6 0.8 2.7 1.3 0.1 -1.3"
+STIMULI = pd.DataFrame(
+    {"hue": HUES.split(), "size": SIZES.split(), "category": [*"AB" * 6, *[""] * 6]}
+)
+TRIALS = pd.concat([STIMULI, STIMULI], ignore_index=True)
+
+
+def losses(trials, model, **options):
+    fits = percat.fit(trials, model, dims=DIMS, by="participant", **options)["fits"]
+    return fits["neg_log_likelihood"].to_numpy()
+
+
+def noisy_people(n_people):
+    """Simulated people who are right on two taught trials in three, and guess on the rest."""
+    rng = np.random.default_rng(0)
+    p_first = TRIALS["category"].map({"A": 2 / 3, "B": 1 / 3, "": 0.5})
+    return pd.concat(
+        TRIALS.assign(participant=f"P{i:02}", response=np.where(rng.random(36) < p_first, "A", "B"))
+        for i in range(n_people)
+    )
+
+
+def test_an_optimum_beside_the_edge_of_the_weights_is_found():
+    trials = TRIALS.assign(response=list("ABAAABABABABBBABABABAAABABABABBBABAB"))
+    fit = percat.fit(trials, "gcm", dims=DIMS, set={"bias": "equal"})["fits"].iloc[0]
+    # The best of 20 starts of SciPy's minimizer. On the edge there is an optimum of 9.03.
+    found = fit.neg_log_likelihood, fit.c, fit.w_hue
+    assert found == pytest.approx((7.0393, 5.746, 0.083), abs=2e-3)
+
+
+@pytest.mark.parametrize("model", ["gcm", "context", "mixture", "conjunctive"])
+def test_the_default_fits_as_well_as_many_other_starts(model):
+    people = noisy_people(12)
+    assert (losses(people, model) < losses(people, model, starts=100, seed=1) + 0.05).all()
+
+
+@pytest.mark.parametrize("model", ["context", "conjunctive"])
+def test_more_starts_never_fit_worse_and_other_people_change_nothing(model):
+    people = noisy_people(6)
+    by_starts = [losses(people, model, starts=n) for n in (2, 5, 9, 21)]
+    assert (np.diff(by_starts, axis=0) < 1e-6).all()
+    alone = losses(people[people["participant"] == "P03"], model)
+    assert alone == pytest.approx(losses(people, model)[3], abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("ends", "best", "expected"),
+    [
+        ([7, 7, 7.001, 7, 7], 7, False),
+        ([7, 7, 7, 7, 30], 7, False),
+        ([7, 7, 7, 7, 8], 7, True),
+        ([7, 30, 30, 30, 30], 7, True),
+        ([7] * 8 + [8] * 8, 7, False),
+        ([20, 21, 22, 23, 24], 7, False),
+    ],
+    ids=["agree", "no rival", "a rival", "met once", "well explored", "a hopeless variant"],
+)
+def test_only_starts_that_disagree_call_for_more(ends, best, expected):
+    assert needs_more_starts(np.array([ends], float), np.array([best])).tolist() == [expected]
