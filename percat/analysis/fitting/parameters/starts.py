@@ -68,7 +68,7 @@ def starts_of_groups(layout: Layout, data: Counts, n_starts: int, seed: int) -> 
         for values in layout.model.suggested_starts(data)
     ]
     first, later = np.split(drawn, [_NARROW_STARTS], axis=1)
-    return np.concatenate([first, *suggested, later], axis=1)[:, :n_starts]
+    return np.asarray(np.concatenate([first, *suggested, later], axis=1)[:, :n_starts])
 
 
 @lru_cache(maxsize=32)

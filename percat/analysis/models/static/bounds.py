@@ -6,7 +6,7 @@ so, with no separate noise parameter, the likelihood has one optimum and no sear
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations, combinations_with_replacement, product
+from itertools import combinations, combinations_with_replacement
 
 import numpy as np
 from scipy.special import log_ndtr, ndtri
@@ -289,7 +289,7 @@ class Conjunctive(Model):
         pair = list(self.pair)
         lowest, highest = data.response_ranges[:, :, self.corner][..., pair]
         one_test = [(1, 0), (-1, 0), (0, 1), (0, -1)]
-        both_tests = list(product([1, -1], repeat=2))
+        both_tests = [(1, 1), (1, -1), (-1, 1), (-1, -1)]
         for steepness, directions in [
             (300, one_test),
             (300, both_tests),

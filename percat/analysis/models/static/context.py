@@ -61,7 +61,7 @@ class Context(Model):
         ]
 
     def n_starts(self, space: Space) -> int:
-        return max(8, 1 + len(similarity.ignorable(space)))
+        return similarity.n_starts(space) + 3
 
     def adjust_starts(self, values: Values, space: Space) -> Values:
         return decision_rules.centre_old_criterion(

@@ -54,7 +54,7 @@ class Gcm(Model):
         ]
 
     def n_starts(self, space: Space) -> int:
-        return max(super().n_starts(space), 1 + len(similarity.ignorable(space)))
+        return similarity.n_starts(space)
 
     def adjust_starts(self, values: Values, space: Space) -> Values:
         return similarity.ignoring_starts(values, space)

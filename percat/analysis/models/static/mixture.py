@@ -20,6 +20,9 @@ from percat.analysis.models.static import decision_rules, similarity
 from percat.analysis.models.static.clusters import cluster_moments
 from percat.errors import PercatError
 
+# In typical distances. The likelihood can have an optimum at each size of noise.
+_NOISE_LADDER = np.geomspace(0.004, 4, 10)
+
 
 def noise_parameter(space: Space) -> Parameter:
     """The SD of perceptual noise, in the coordinates' units."""
@@ -72,12 +75,16 @@ class Mixture(Model):
         ]
 
     def n_starts(self, space: Space) -> int:
-        return 8
+        return 4 + len(_NOISE_LADDER)
 
     def adjust_starts(self, values: Values, space: Space) -> Values:
-        """Little noise makes densities steep. With a γ to match, a search stays near its start."""
-        steepness = np.minimum(2 * values["sigma"] / space.scale, 1)
-        return {**values, "gamma": values["gamma"] * steepness**2}
+        """The less noise, the steeper the densities. A γ to match keeps a search near its start."""
+        sigma, gamma = values["sigma"].copy(), values["gamma"].copy()
+        ladder = slice(4, 4 + len(_NOISE_LADDER))
+        sigma[ladder, 0] = space.scale * _NOISE_LADDER[: len(sigma[ladder])]
+        gamma[ladder] = 1
+        width = 2 * sigma / space.scale
+        return {**values, "sigma": sigma, "gamma": gamma * width**2}
 
     def points_per_category(self, n_exemplars: Index) -> int:
         most = int(n_exemplars.max())

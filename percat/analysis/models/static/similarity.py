@@ -74,16 +74,32 @@ def ignorable(space: Space) -> list[tuple[int, ...]]:
     return [ignored for size in sizes for ignored in combinations(used, size)][:_MOST_IGNORED]
 
 
+def _favoured(space: Space) -> list[int]:
+    """Dimensions that get a start of their own. More than three have many starts as it is."""
+    return space.used.tolist() if len(space.used) in (2, 3) else []
+
+
+def n_starts(space: Space) -> int:
+    return max(5, 1 + len(ignorable(space))) + len(_favoured(space))
+
+
 def ignoring_starts(values: Values, space: Space) -> Values:
     """Make the starts after the first each ignore a dimension or two.
 
     Stimuli that differ on those alone then coincide, which puts a cusp, and often an optimum,
-    where their weights are 0. Searches from the interior seldom find it.
+    where their weights are 0. Searches from the interior seldom find it. The last of the usual
+    starts each favour one dimension, at a high c, where an optimum can hide beside the cusp.
     """
     c, weights = values["c"].copy(), values["w"].copy()
     for row, ignored in zip(range(1, len(c)), ignorable(space), strict=False):
         c[row], weights[row] = 2 * c[0], weights[0]
         weights[row, list(ignored)] = 0
+    favoured = _favoured(space)
+    for row, dimension in zip(
+        range(n_starts(space) - len(favoured), len(c)), favoured, strict=False
+    ):
+        c[row], weights[row] = 12 * c[0], 0.03 * weights[0]
+        weights[row, dimension] = weights[0, dimension]
     return {**values, "c": c, "w": weights}
 
 
