@@ -19,6 +19,9 @@ Models = Annotated[str, Option(help="One or more, with commas: gcm,prototype,lin
 Column = Annotated[
     list[str] | None, Option(metavar="ROLE=HEADER", help="A file's own name for a column.")
 ]
+Header = Annotated[
+    str, Option(metavar="A,B", help="Names for the columns of files that have no header row.")
+]
 Where = Annotated[
     list[str] | None,
     Option(metavar="COLUMN=VALUE", help="Score these rows. COLUMN!=VALUE drops them."),
@@ -40,6 +43,12 @@ def _listed(option: str, given: list[str] | None) -> dict[str, list[str]]:
 
 
 def _announce(results: "percat.Results") -> None:
+    if "files" in results.tables:
+        unread = results["files"].query("not read")
+        for row in unread.head(20).to_dict("records"):
+            print(f"Did not read {row['file']}: {row['reason']}")
+        if len(unread) > 20:
+            print(f"The report lists {len(unread) - 20:,} more files that were not read.")
     if "left_out" in results.tables:
         for row in results["left_out"].head(20).to_dict("records"):
             print(f"Left out {row['rows']:,} row{'' if row['rows'] == 1 else 's'}: {row['reason']}")
@@ -92,6 +101,7 @@ def fit(
     lapse: Annotated[
         bool, Option("--lapse", help="Fit a share of trials that are guesses.")
     ] = False,
+    header: Header = "",
     column: Column = None,
     where: Where = None,
     study: OneStudy = None,
@@ -128,6 +138,7 @@ def fit(
         set=settings(set_),
         vary={name: several(",".join(by)) for name, by in _listed("--vary", vary).items()},
         lapse=lapse,
+        header=header,
         columns=dict(pairs("--column", column)),
         where=_listed("--where", where),
         study=study,
@@ -162,6 +173,10 @@ def scale(
     exclude_below: Annotated[
         float | None, Option(help="Leave out raters who correlate less with the mean.")
     ] = None,
+    ratings: Annotated[
+        str | None, Option(help="similarity or dissimilarity, if the file leaves it open.")
+    ] = None,
+    header: Header = "",
     column: Column = None,
     where: Where = None,
     study: OneStudy = None,
@@ -176,6 +191,8 @@ def scale(
         model=model,
         stimuli=stimuli,
         exclude_below=exclude_below,
+        ratings=ratings,
+        header=header,
         columns=dict(pairs("--column", column)),
         where=_listed("--where", where),
         study=study,

@@ -18,6 +18,7 @@ from percat.analysis.inference.profile import profile_intervals
 from percat.analysis.inference.results import data_summary, model_results
 from percat.analysis.inference.validation import cross_validate
 from percat.analysis.models import Model, model_named
+from percat.analysis.reports.files import add_files
 from percat.analysis.reports.fit_quality import add_fit_quality
 from percat.analysis.reports.models import add_data, add_fits
 from percat.analysis.reports.report import Report, Results
@@ -39,6 +40,7 @@ def fit(
     set: Mapping[str, float | str] | None = None,
     vary: Mapping[str, str | Sequence[str]] | None = None,
     lapse: bool = False,
+    header: str | Sequence[str] = (),
     columns: Mapping[str, str] | None = None,
     where: Mapping[str, Wanted] | None = None,
     taught: Mapping[str, Wanted] | None = None,
@@ -70,6 +72,8 @@ def fit(
         Fixes parameters, as in `{"r": 1}`, or frees them, as in `{"gamma": "free"}`.
     vary
         Lets parameters differ by a column within a fit, as in `{"c": "condition"}`.
+    header
+        Names for the columns of files that have no header row.
     columns
         The data's own header for a role, as in `{"response": "key_resp.keys"}`.
     where
@@ -96,6 +100,7 @@ def fit(
         dims=dims,
         by=by,
         vary=vary,
+        header=header,
         columns=columns,
         where=where,
         taught=taught,
@@ -128,6 +133,7 @@ def fit(
 
     report = Report(f"Fits of {', '.join(comparison.fits)}", mark=trials.mark)
     add_data(report, data_summary(trials, counts, results))
+    add_files(report, trials.files)
     report.heading("Fits")
     if intervals:
         report.say(f"The lower and upper limits are {100 * level:g}% {intervals} intervals.")

@@ -17,6 +17,7 @@ from percat.analysis.data.stimulus_table import (
 )
 from percat.analysis.data.trials import NONE
 from percat.analysis.fitting.fitter import MAX_STARTS
+from percat.analysis.reports.files import add_files
 from percat.analysis.reports.participants import add_left_out
 from percat.analysis.reports.report import Report, Results
 from percat.analysis.reports.scaling import add_raters, add_solution, add_stress
@@ -38,6 +39,8 @@ def scale(
     model: str = "nonmetric",
     stimuli: "Source | None" = None,
     exclude_below: float | None = None,
+    ratings: str | None = None,
+    header: str | Sequence[str] = (),
     columns: Mapping[str, str] | None = None,
     where: Mapping[str, Wanted] | None = None,
     study: str | None = None,
@@ -62,34 +65,38 @@ def scale(
     if stimuli is not None and model == "indscal":
         raise PercatError("INDSCAL's dimensions cannot be rotated. Leave out --stimuli.")
     folder = output_folder(out)
-    trials = read_ratings(data, Request.of(columns=columns, where=where, study=study, pool=pool))
-    ratings, left_out = Ratings.of_trials(trials), Counter(trials.left_out)
-    left_out["an item paired with itself"] = ratings.n_self_pairs
-    found = raters(ratings, exclude_below)
-    ratings = found.kept
+    request = Request.of(
+        ratings=ratings, header=header, columns=columns, where=where, study=study, pool=pool
+    )
+    trials = read_ratings(data, request)
+    rated, left_out = Ratings.of_trials(trials), Counter(trials.left_out)
+    left_out["an item paired with itself"] = rated.n_self_pairs
+    found = raters(rated, exclude_below)
+    rated = found.kept
 
     report = Report("Multidimensional scaling", mark=trials.mark)
     report.heading("Ratings")
     add_raters(report, found)
-    if model == "indscal" and not (varied := ratings.varied()).all():
+    if model == "indscal" and not (varied := rated.varied()).all():
         report.say(
             "Left out for giving every pair one rating: "
-            f"{listed(np.array(ratings.participants)[~varied])}."
+            f"{listed(np.array(rated.participants)[~varied])}."
         )
-        left_out["one rating for every pair"] = int(np.isfinite(ratings.values[~varied]).sum())
-        ratings = ratings.keeping(varied)
+        left_out["one rating for every pair"] = int(np.isfinite(rated.values[~varied]).sum())
+        rated = rated.keeping(varied)
     add_left_out(report, +left_out)
-    physical = None if stimuli is None else _physical(stimuli, ratings.items, dims)
+    add_files(report, trials.files)
+    physical = None if stimuli is None else _physical(stimuli, rated.items, dims)
     method, usual_starts = _METHODS[model]
 
     @cache
     def solve(n_dimensions: int) -> Solution:
-        return method(ratings, n_dimensions, starts or usual_starts, seed)
+        return method(rated, n_dimensions, starts or usual_starts, seed)
 
     report.heading("Solution")
-    add_solution(report, scaling(ratings, solve(dims), physical))
+    add_solution(report, scaling(rated, solve(dims), physical))
     if folder and model == "nonmetric":
-        add_stress(report, stress_by_dimensions(solve, min(dims + 2, len(ratings.items) - 2, 20)))
+        add_stress(report, stress_by_dimensions(solve, min(dims + 2, len(rated.items) - 2, 20)))
     return report.finish(folder, {"model": model, "dims": dims, "starts": starts, "seed": seed})
 
 

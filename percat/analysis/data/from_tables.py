@@ -9,6 +9,7 @@ import pandas as pd
 
 from percat.analysis.arrays import Index, Mask
 from percat.analysis.data.inclusion import KINDS, OTHER_KIND
+from percat.analysis.data.rating_files import read_pairs
 from percat.analysis.data.request import Request, Scoring, rows_passing
 from percat.analysis.data.responses import (
     category_indexes,
@@ -46,7 +47,7 @@ def table_trials(
     """Trials on which a category was chosen."""
     showing = request.dims if request.stimuli is None else ["stimulus"]
     needed = ["response", *request.grouping, *showing, *request.filtered]
-    table = read_columns(sources, needed, _ROLES, request.columns)
+    table, files = read_columns(sources, needed, _ROLES, request)
     table, scoring, mark = _selected(table, request, ("transfer", "training"), "response")
     ours = _are_ours(table)
     parts = "part" if "part" in table and (ours or "part" in request.columns) else None
@@ -103,16 +104,16 @@ def table_trials(
         parts,
         dict(scoring.left_out),
         mark,
+        files=files,
     )
     return _in_order(trials, kept)
 
 
 def rating_trials(sources: "Sequence[Source]", request: Request) -> Trials:
     """Trials on which the similarity of a pair was rated."""
-    needed = [*_PAIR, "similarity", *request.filtered]
-    table = read_columns(sources, needed, [PARTICIPANT, "phase", "session", OURS], request.columns)
+    table, files, sign = read_pairs(sources, [PARTICIPANT, "phase", "session", OURS], request)
     table, scoring, mark = _selected(table, request, ["rating"], "similarity")
-    similarity = table.numbers("similarity", must_parse=scoring.rows)
+    similarity = sign * table.numbers("similarity", must_parse=scoring.rows)
     scoring.keep(np.isfinite(similarity), "no rating")
     names = {name: _names(table, name, scoring.rows) for name in (PARTICIPANT, *_PAIR)}
     rated = pd.DataFrame(names | {"similarity": similarity})[scoring.rows].reset_index(drop=True)
@@ -126,6 +127,7 @@ def rating_trials(sources: "Sequence[Source]", request: Request) -> Trials:
         taught=nothing,
         left_out=dict(scoring.left_out),
         mark=mark,
+        files=files,
     )
 
 

@@ -59,6 +59,8 @@ class Request:
     study: str | None = None
     pool: bool = False
     more_columns: Sequence[str] = ()
+    header: Sequence[str] = ()
+    ratings: str | None = None
 
     @classmethod
     def of(
@@ -72,6 +74,7 @@ class Request:
         taught: Mapping[str, Wanted] | None = None,
         responses: Mapping[str, str] | None = None,
         categories: str | Sequence[str] = (),
+        header: str | Sequence[str] = (),
         **others: Any,
     ) -> "Request":
         """From the options in any of the forms that a user may give them."""
@@ -85,6 +88,7 @@ class Request:
             taught=RowFilter.parse(taught),
             responses=responses or {},
             categories=several(categories),
+            header=header.split(",") if header and isinstance(header, str) else list(header),
             **others,
         )
 

@@ -8,7 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from percat.analysis.data.trials import PARTICIPANT
+from percat.analysis.data.request import Request
+from percat.analysis.data.trials import PARTICIPANT, FileRead
 from percat.errors import PercatError, suggest
 from percat.records import CSV_SUFFIX
 from percat.tables import Source, Table, read_table
@@ -52,12 +53,13 @@ def read_columns(
     sources: "Sequence[Source]",
     needed: Sequence[str],
     optional: Sequence[str],
-    headers: Mapping[str, str],
-) -> Table:
+    request: Request,
+) -> tuple[Table, list[FileRead]]:
     """The `needed` columns, and the `optional` ones that the files have.
 
     `headers` gives the files' own name for a column, or "" to say that they have none.
     """
+    headers = request.columns
     roles = list(dict.fromkeys([*needed, *optional]))
     if unknown := [role for role in headers if role not in roles]:
         raise PercatError(
@@ -83,7 +85,7 @@ def read_columns(
     if not n_rows:
         files = Table.stacked(tables).source if tables else "the data"
         raise PercatError(f"There are no rows to analyse in {files}. Add data under the header.")
-    return Table.stacked(tables)
+    return Table.stacked(tables), []
 
 
 def _required(table: Table, role: str, header: str) -> Column:

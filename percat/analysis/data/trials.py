@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -16,6 +16,14 @@ if TYPE_CHECKING:
 PARTICIPANT = "participant"
 # In an array of indexes: no category, or no stimulus.
 NONE = -1
+
+
+class FileRead(NamedTuple):
+    """A file that was found. `reason` says why it was not read, and is empty if it was."""
+
+    file: str
+    rows: int
+    reason: str = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,6 +76,8 @@ class Trials:
         "simulated" or "pilot", if the trials are.
     cohort
         The sessions, if these trials are from percat's own.
+    files
+        What became of each file that was found, besides those of sessions.
     """
 
     table: pd.DataFrame
@@ -80,6 +90,7 @@ class Trials:
     left_out: Mapping[str, int] = field(default_factory=dict)
     mark: str = ""
     cohort: "Cohort | None" = None
+    files: Sequence[FileRead] = ()
 
     def with_conditions(self) -> "Trials":
         """With `condition` holding all of a person's factors' levels, for a study's analyses."""
