@@ -22,6 +22,7 @@ from percat.analysis.reports.participants import add_participants, add_timing
 from percat.analysis.reports.recognition import add_roc
 from percat.analysis.reports.report import Report
 from percat.errors import PercatError
+from percat.names import headers_beside
 
 # Each adds its paper's Results to a report, and analyses any ratings in that paper's way.
 PAPERS = {"nosofsky1991": nosofsky1991.analyse, "stewart2002": stewart2002.analyse}
@@ -39,7 +40,10 @@ def analyse_study(cohort: Cohort, coordinates: Coordinates | None, *, maps: str)
     if coordinates is not None:
         cohort = coordinates.applied_to(cohort)
     trials = session_trials(cohort)
-    saved = as_saved(trials.table).assign(scored=trials.scored)
+    factors = [*design.factors, *design.counterbalance]
+    headers = headers_beside(["scored"], trials.table.columns, "dimension")
+    headers |= headers_beside(["scored"], factors, "factor")
+    saved = as_saved(trials.table).rename(columns=headers).assign(scored=trials.scored)
     trials = replace(trials, table=with_timeouts(trials.table))
     add_participants(report, participants(cohort, trials.table))
     report.keep("trials", saved)

@@ -14,6 +14,7 @@ from percat.experiment.scoring import OffPlan, Outcome, checked_answer, score
 from percat.records import FORMAT_VERSION, Status, continued_versions
 from percat.schedule import StopRule
 from percat.study import Study
+from percat.study.columns import DESCRIPTIONS
 from percat.tables import csv_bytes
 from percat.version import __version__
 
@@ -163,7 +164,8 @@ class Recorder:
         if trial.kind == "display":
             return
         if session.presenter == PAPER:
-            cells = {k: v for k, v in cells.items() if not k.endswith("_ms") and k != "key"}
+            unmeasured = ["key", *(name for name in DESCRIPTIONS if name.endswith("_ms"))]
+            cells = {name: value for name, value in cells.items() if name not in unmeasured}
         cells |= documents.record.cell
         cells |= {
             "participant": session.participant,

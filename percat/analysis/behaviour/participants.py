@@ -2,14 +2,16 @@
 
 import math
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import pandas as pd
 
 from percat.analysis.behaviour.timeouts import Timeouts, count_timeouts
 from percat.analysis.data.inclusion import Cohort
-from percat.analysis.data.session_files import SessionFiles
+from percat.names import columns_beside
 from percat.quality import quality_flags
+from percat.records import SessionRecord
 from percat.study.loading import cell_name
 
 
@@ -30,23 +32,24 @@ class Participants:
 
 def participants(cohort: Cohort, table: pd.DataFrame | None) -> Participants:
     """`table` holds the included trials, if anyone is included."""
-    rows = [_row(session, name, "") for name, session in cohort.included.items()]
+    rows = [(session.record, name, "") for name, session in cohort.included.items()]
     n_by_cause = Counter(left_out.cause for left_out in cohort.left_out)
     for left_out in cohort.left_out:
-        rows.append(_row(left_out.session, left_out.session.record.participant, left_out.reason))
+        record = left_out.session.record
+        rows.append((record, record.participant, left_out.reason))
     for session in cohort.other_kinds:
         n_by_cause[cause := f"{session.record.kind} session"] += 1
-        rows.append(_row(session, session.record.participant, cause))
-    sessions, n_flagged = pd.DataFrame(rows), 0
+        rows.append((session.record, session.record.participant, cause))
+    performance, n_flagged = pd.DataFrame(), 0
     if table is not None:
         columns = table[["participant", "key", "rt_ms", "interrupted", "correct", "timed_out"]]
         judged = {name: _performance(rows) for name, rows in columns.groupby("participant")}
         performance = pd.DataFrame([judged[name] for name in cohort.included])
-        sessions, n_flagged = sessions.join(performance), int((performance["flags"] != "").sum())
+        n_flagged = int((performance["flags"] != "").sum())
     records = [session.record for session in cohort.included.values()]
     factors = cohort.design.factors | cohort.design.counterbalance
     return Participants(
-        sessions,
+        _sessions(rows, performance),
         _cells(cohort),
         len(records),
         n_by_cause,
@@ -58,17 +61,25 @@ def participants(cohort: Cohort, table: pd.DataFrame | None) -> Participants:
     )
 
 
-def _row(session: SessionFiles, name: str, reason: str) -> dict[str, str]:
-    record = session.record
-    return {
-        "participant": name,
-        "session": record.session,
-        "started_at": record.started_at,
-        **record.cell,
-        "included": "no" if reason else "yes",
-        "reason": reason,
-        **{key: value for key, value in record.answers.items() if key != "consent"},
+def _sessions(
+    rows: Sequence[tuple[SessionRecord, str, str]], performance: pd.DataFrame
+) -> pd.DataFrame:
+    """From each session's record, its participant's name, and any reason to leave it out."""
+    records, names, reasons = zip(*rows, strict=True)
+    who = {
+        "participant": names,
+        "session": [record.session for record in records],
+        "started_at": [record.started_at for record in records],
     }
+    inclusion = {"included": ["no" if reason else "yes" for reason in reasons], "reason": reasons}
+    ours = [*who, *inclusion, *performance]
+    levels = columns_beside(ours, [record.cell for record in records], "factor")
+    given = [
+        {name: answer for name, answer in record.answers.items() if name != "consent"}
+        for record in records
+    ]
+    answers = columns_beside([*ours, *levels], given, "question")
+    return pd.DataFrame({**who, **levels, **inclusion, **answers}).join(performance)
 
 
 def _performance(trials: pd.DataFrame) -> dict[str, object]:

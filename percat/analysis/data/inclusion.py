@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -10,6 +10,7 @@ import pandas as pd
 
 from percat.analysis.data.session_files import ERASED, SessionFiles
 from percat.errors import PercatError, suggest
+from percat.names import headers_beside
 from percat.records import SessionRecord, design_versions
 from percat.study import Design
 
@@ -96,6 +97,24 @@ class Cohort:
             }
             for name in sorted(self.included, key=place)
         )
+
+    def with_factors_beside(self, ours: Sequence[str]) -> "Cohort":
+        """With other names for any factors that are called as one of these columns is."""
+        # The condition is a person's levels of all the factors, so a lone factor may be called so.
+        if list(self.design.factors) != ["condition"]:
+            ours = [*ours, "condition"]
+        factors = (factor for session in self.sessions for factor in session.record.cell)
+        headers, sessions = headers_beside(ours, factors, "factor"), []
+
+        def renamed(by_factor: Mapping[str, object]) -> dict[str, object]:
+            return {headers[factor]: value for factor, value in by_factor.items()}
+
+        for session in self.sessions:
+            record, design = session.record, session.record.design
+            crossing = {key: renamed(getattr(design, key)) for key in ("factors", "counterbalance")}
+            changes = {"cell": renamed(record.cell), "design": design.model_copy(update=crossing)}
+            sessions.append(replace(session, record=record.model_copy(update=changes)))
+        return replace(self, sessions=sessions)
 
     def with_trials(self) -> dict[str, SessionFiles]:
         """For sharing: the unfinished and excluded too, by their sessions' random names."""

@@ -12,6 +12,7 @@ from percat.analysis.fitting import Fits, Settings, fit_model
 from percat.analysis.models import MODELS, Model, configured, model_named
 from percat.analysis.statistics.selection import information_weights, select_model
 from percat.errors import PercatError, suggest
+from percat.names import headers_beside
 
 
 @dataclass(frozen=True)
@@ -90,8 +91,7 @@ class Comparison:
     ) -> pd.DataFrame:
         """A row for each group and model. `more` adds columns, by model."""
         weights = {name: information_weights(self.criterion(name)) for name in ("aic", "bic")}
-        label_columns = {name: labels[name].array for name in labels.columns}
-        tables = []
+        of_models = []
         for i, (name, fits) in enumerate(self.fits.items()):
             results = {}
             for column, values in fits.columns().items():
@@ -99,15 +99,16 @@ class Comparison:
                 if column == "bic":
                     results |= {f"{key}_weight": weight[:, i] for key, weight in weights.items()}
             results |= (more or {}).get(name, {})
-            if label_columns.keys() & results.keys():
-                raise PercatError(
-                    "A --by column has the name of a result. Rename it with --column."
-                )
-            tables.append(pd.DataFrame(label_columns | results))
+            of_models.append(results)
+        ours = [column for results in of_models for column in results]
+        headers = headers_beside(ours, labels.columns, "by")
+        label_columns = {header: labels[name].array for name, header in headers.items()}
+        tables = [pd.DataFrame(label_columns | results) for results in of_models]
         if len(tables) == 1:
             return tables[0]
         table = pd.concat(tables).sort_index(kind="stable").reset_index(drop=True)
-        return table[sorted(table.columns, key=lambda name: name.startswith("se_"))]
+        errors_last = sorted(dict.fromkeys(ours), key=lambda name: name.startswith("se_"))
+        return table[[*label_columns, *errors_last]]
 
     def summary(self) -> pd.DataFrame:
         bic = self.criterion()

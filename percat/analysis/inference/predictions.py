@@ -11,6 +11,7 @@ from percat.analysis.data.counts import Counts, Tally
 from percat.analysis.data.structure import CategoryStructure
 from percat.analysis.fitting import Fits
 from percat.analysis.inference.comparison import Comparison
+from percat.names import headers_beside
 
 # With fewer answers than this to a typical stimulus, neighbouring stimuli are taken together.
 _FEW_ANSWERS = 5
@@ -89,11 +90,16 @@ def _regions(points: Array, sets: Index, n_answers: Array) -> Index:
 def predictions(comparison: Comparison, labels: pd.DataFrame) -> pd.DataFrame:
     """Each group's counts and each model's probabilities, for every stimulus that was answered."""
     space, parts = comparison.data.space, []
+    levels = pd.DataFrame([condition.labels for condition in comparison.data.conditions])
+    ours = ["model", *(f"{kind}_{name}" for kind in "np" for name in space.categories)]
+    # A column that is both a dimension and a group's label holds the same values as either.
+    headers = headers_beside(ours, [*labels.columns, *levels.columns], "by")
+    headers |= headers_beside(ours, space.dimensions, "dimension")
+    labels, levels = labels.rename(columns=headers), levels.rename(columns=headers)
     for name, fits in comparison.fits.items():
         found: list[tuple[int, int, Tally, Array]] = sorted(fits.fitted(), key=lambda row: row[:2])
         groups, conditions, tallies, p = zip(*found, strict=True)
         sizes = [len(tally.counts) for tally in tallies]
-        levels = pd.DataFrame([condition.labels for condition in comparison.data.conditions])
         table = labels.iloc[np.repeat(groups, sizes)].reset_index(drop=True).assign(model=name)
         for key in levels:
             table[key] = levels[key].to_numpy()[np.repeat(conditions, sizes)]
@@ -102,7 +108,7 @@ def predictions(comparison: Comparison, labels: pd.DataFrame) -> pd.DataFrame:
             for structure, counts in tallies
             for stimulus in structure.names or [""] * len(counts)
         ]
-        table[list(space.dimensions)] = np.concatenate(
+        table[[headers[dimension] for dimension in space.dimensions]] = np.concatenate(
             [tally.structure.stimuli for tally in tallies]
         )
         counts = np.concatenate([tally.counts for tally in tallies])

@@ -11,6 +11,13 @@ from percat.analysis.data.tallying import GroupedCounts
 from percat.analysis.data.trials import Trials
 from percat.analysis.inference.comparison import Comparison
 from percat.analysis.inference.likelihood_ratio import likelihood_ratio_tests
+from percat.names import headers_beside
+
+# The columns of best_models, likelihood_ratio_tests and estimates that are not those of fits.
+_BESIDE_GROUPS = ["bic_margin", "restricted", "full", "chi_square", "df", "p", "n_participants"]
+_BESIDE_GROUPS += ["adjusted_chi_square", "adjusted_df", "why_no_p", "test", "category_layout"]
+_BESIDE_GROUPS += ["variant", "parameter", "lower_quartile", "median", "upper_quartile", "n"]
+_BESIDE_GROUPS += ["n_not_determined"]
 
 
 @dataclass(frozen=True)
@@ -39,7 +46,9 @@ class ModelResults:
 
 def data_summary(trials: Trials, counts: GroupedCounts, results: ModelResults) -> DataSummary:
     space, n_models = counts.people.space, len(results.fits) // len(counts.members)
-    times = [trials.table[name].to_numpy() for name in ("rt", "rt_ms") if name in trials.table]
+    # In a study of one's own, rt could only be a factor, a question or a dimension.
+    names = ["rt_ms"] if trials.cohort else ["rt", "rt_ms"]
+    times = [trials.table[name].to_numpy() for name in names if name in trials.table]
     rts = times[0][trials.scored] if times else np.empty(0)
     return DataSummary(
         results.fits["n_trials"].to_numpy().sum() / n_models,
@@ -63,6 +72,10 @@ def model_results(
 ) -> ModelResults:
     """`labels` has a row for each group, and `more` has further columns for each model."""
     fits, summary, best = comparison.table(labels, more), None, None
+    # The groups' columns have one name in all of a report's tables.
+    in_fits = fits.columns[: len(labels.columns)]
+    headers = headers_beside(_BESIDE_GROUPS, in_fits, "by")
+    fits, labels = fits.rename(columns=headers), labels.set_axis(list(headers.values()), axis=1)
     if rank and len(comparison.fits) > 1:
         summary, bic = comparison.summary(), comparison.criterion()
         if "cv_neg_log_likelihood" in fits:

@@ -17,6 +17,7 @@ from markupsafe import Markup, escape
 
 from percat.analysis.statistics import apa
 from percat.errors import PercatError
+from percat.names import headers_beside
 from percat.output import OutputFolder
 from percat.tables.frames import frame_bytes
 from percat.version import __version__
@@ -121,7 +122,8 @@ class Report:
     def keep(self, name: str, table: pd.DataFrame) -> None:
         """Save a table without showing it. Tables of one name are stacked in one file."""
         if self.mark:
-            table = table.assign(data=self.mark)
+            headers = headers_beside(["data"], table.columns, "study")
+            table = table.rename(columns=headers).assign(data=self.mark)
         if name in self.tables:
             table = pd.concat([self.tables[name], table], ignore_index=True)
         self.tables[name] = table

@@ -11,6 +11,7 @@ from percat.analysis.arrays import Array
 from percat.analysis.reports import charts
 from percat.analysis.reports.report import Report
 from percat.analysis.statistics import apa
+from percat.names import headers_beside
 from percat.plotting import COLORS, panels
 
 if TYPE_CHECKING:
@@ -92,7 +93,9 @@ def add_solution(
             "give a low stress."
         )
     report.say(*sentences)
-    coordinates = pd.DataFrame({**labels, "item": items, **scaling.coordinates})
+    headers = headers_beside([*labels, "item"], scaling.coordinates, "dimension")
+    by_header = {headers[name]: values for name, values in scaling.coordinates.items()}
+    coordinates = pd.DataFrame({**labels, "item": items, **by_header})
     report.table("coordinates", coordinates, "The items' coordinates.")
     report.figure(
         "configuration",

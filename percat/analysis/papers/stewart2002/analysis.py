@@ -17,14 +17,22 @@ from percat.analysis.scaling.solutions import indscal, nonmetric
 from percat.errors import PercatError
 from percat.study.drawn import CRITICAL
 
+# The columns that these analyses put in one table with the study's factors.
+_BESIDE_FACTORS = ["p_high", "n", "se", "t", "df", "p", "p_from", "trials", "n_trials", "timeouts"]
+_BESIDE_FACTORS += ["timed_out", "position", "measure", "against_chance"]
+
 
 def analyse(report: Report, cohort: Cohort, trials: Trials) -> None:
     """Each experiment's analyses need its kind of stimuli: a critical item, sets, or pairs."""
-    if (trials.table["role"] == CRITICAL).any():
-        sections.add_critical_item(report, critical_item_results(cohort, trials.table))
+    renamed = cohort.with_factors_beside(_BESIDE_FACTORS)
+    people = renamed.people.set_index("participant")
+    levels = {name: trials.table["participant"].map(people[name]) for name in people.columns}
+    table = pd.DataFrame({**trials.table, **levels}, copy=False)
+    if (table["role"] == CRITICAL).any():
+        sections.add_critical_item(report, critical_item_results(renamed, table))
     if trials.table["set"].notna().any():
         try:
-            sections.add_gradients(report, gradient_results(cohort, trials.table))
+            sections.add_gradients(report, gradient_results(renamed, table))
         except PercatError as error:
             report.cannot("the generalization gradients", error)
     _analyse_ratings(report, cohort, trials)

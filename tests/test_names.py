@@ -1,0 +1,185 @@
+"""A name that a user chooses never collides with one of percat's own columns.
+
+The names to try are read from the outputs. Each study is run twice, once with those names and once
+with an ending that makes them harmless, and must give the same tables.
+"""
+
+import asyncio
+import json
+
+import pandas as pd
+import pytest
+from harness import read_rows
+from PIL import Image
+from starlette.requests import Request
+
+import percat
+from percat.analysis.reports import file_names
+from percat.analysis.reports.report import Report
+from percat.experiment.enrolment import StudyRun
+from percat.experiment.geometry import Geometry
+from percat.experiment.recorder import Recorder
+from percat.experiment.web.monitor import Monitor
+from percat.experiment.web.site import Site
+from percat.study import BUILTIN_FOLDER, load_study
+from percat.study.columns import RESERVED
+from percat.study.fields import is_name
+
+pytestmark = pytest.mark.filterwarnings("ignore:DataFrame is highly fragmented")
+
+HARMLESS = "_zq"
+RANDOM = ["session", "started_at", "saved_at", "silent_s"]
+# Columns that the analyses work with and no table shows.
+UNSHOWN = ["rt", "timed_out", "stage", "has_criterion", "high", "test", "against_chance"]
+
+
+@pytest.fixture(scope="module", autouse=True)
+def no_figures():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Report, "figure", lambda *_: None)
+        yield
+
+
+def write_study(folder, question=(), factor=(), dimension=("x", "y"), category=("A", "B")):
+    folder.mkdir()
+    rows = [["stimulus", "image", "category", *dimension]]
+    for i in range(max(6, len(category))):
+        Image.new("L", (2, 2), i).save(folder / f"{i}.png")
+        values = [str((i + 1) * (j + 2) % 11 + i) for j in range(len(dimension))]
+        rows.append([f"S{i}", f"{i}.png", category[i % len(category)], *values])
+    (folder / "stimuli.csv").write_text("\n".join(map(",".join, rows)))
+    phases = ['{ name = "training", blocks = 2 }']
+    phases.append('{ name = "transfer", recognition = true, confidence = 3 }')
+    if len(dimension) <= 2 == len(category):
+        phases.append('{ name = "rating", pairs = "all" }')
+    lines = [
+        f'stimuli = {{ kind = "image", table = "stimuli.csv", dimensions = {list(dimension)} }}',
+        f"phases = [{', '.join(phases)}]",
+        'factors.arm = ["one", "two"]',
+        *(f'factors."{name}" = ["level{i}"]' for i, name in enumerate(factor)),
+        *(f'questions."{name}" = {{ text = "?", choices = ["yes"] }}' for name in question),
+        *(f'categories."{name}" = {{}}' for name in category),
+    ]
+    (folder / "study.toml").write_text("\n".join(lines))
+    return folder / "study.toml"
+
+
+def monitor_page(study, data):
+    with Recorder(data) as recorder:
+        site = Site(StudyRun(load_study(study), "simulated", "simulated"), recorder, Geometry())
+        request = Request({"type": "http", "query_string": f"token={site.monitor_token}".encode()})
+        return asyncio.run(Monitor(site).show(request)).body.decode()
+
+
+def outputs(study, by=(), models="guessing"):
+    """Every table that the commands give for a study."""
+    folder, data = study.parent, study.parent / "data"
+    paths = percat.simulate(study, 2, data=data)
+    tables = {"session": pd.DataFrame(read_rows(paths[0])), "sessions": percat.sessions(data)}
+    assert monitor_page(study, data).count('class="complete"') == 2
+    # Simulated people skip the questions.
+    for path in (path.with_suffix(".json") for path in paths):
+        record = json.loads(path.read_text(encoding="utf-8"))
+        record["answers"] = {name: f"answer{i}" for i, name in enumerate(record["answers"])}
+        path.write_text(json.dumps(record), encoding="utf-8")
+    tables |= percat.analyze(data, out=folder / "analysis").tables
+    fitted = percat.fit(data, models, by=["arm", *by], predictions=True, out=folder / "fits")
+    tables |= {f"fit {name}": table for name, table in fitted.tables.items()}
+    percat.export(data, out=folder / "shared")
+    people = pd.DataFrame(read_rows(folder / "shared/participants.csv"))
+    tables["shared"] = people.drop(columns="participant").sort_values("arm", ignore_index=True)
+    return tables
+
+
+def names_in(tables):
+    names = {name for table in tables.values() for name in table.columns} | set(UNSHOWN)
+    return sorted(filter(is_name, names - {"arm", "x", "y", "A", "B"}))
+
+
+def assert_same(found, harmless):
+    assert found.keys() == harmless.keys()
+    for name, table in found.items():
+        assert table.columns.is_unique, name
+        assert len(table.columns) == len(harmless[name].columns), name
+        for header, expected in zip(table.columns, harmless[name].columns, strict=True):
+            if HARMLESS in expected:
+                assert header.endswith(expected.replace(HARMLESS, "")), name
+            else:
+                assert header == expected, name
+        fixed = ~harmless[name].columns.isin(RANDOM)
+        expected = harmless[name].loc[:, fixed].to_csv(header=False).replace(HARMLESS, "")
+        assert table.loc[:, fixed].to_csv(header=False) == expected, name
+
+
+@pytest.fixture(scope="module")
+def ours(tmp_path_factory):
+    study = write_study(tmp_path_factory.mktemp("plain") / "study")
+    return outputs(study, models="guessing,linear")
+
+
+def try_names(folder, role, names):
+    results = []
+    for ending in ("", HARMLESS):
+        chosen = [name + ending for name in names]
+        study = write_study(folder / f"{names[0]}{ending}", **{role: chosen})
+        if role in ("question", "factor"):
+            results.append(outputs(study, chosen, "guessing,linear"))
+        else:
+            results.append(outputs(study))
+    assert_same(*results)
+
+
+def test_the_names_come_from_every_kind_of_table(ours):
+    assert {"accuracy", "flags", "reason", "state", "condition", "scored", "model", "data"} <= set(
+        names_in(ours)
+    )
+
+
+@pytest.mark.parametrize("role", ["question", "factor", "dimension"])
+def test_the_columns_of_a_session_are_refused_before_anyone_takes_part(role, ours, tmp_path):
+    assert set(ours["session"].columns) - RESERVED == {"arm", "x", "y"}
+    for name in sorted(RESERVED - {"by", "stimulus", "image", "category"}):
+        study = write_study(tmp_path / name, **{role: [name]})
+        with pytest.raises(percat.PercatError, match=rf"\b{name}\b"):
+            percat.check(study)
+
+
+@pytest.mark.parametrize(
+    ("role", "at_once"), [("question", 999), ("factor", 999), ("dimension", 30), ("category", 10)]
+)
+def test_every_other_name_works(role, at_once, ours, tmp_path):
+    names = [name for name in names_in(ours) if role == "category" or name not in RESERVED]
+    n_studies = -(-len(names) // at_once)
+    for start in range(n_studies):
+        try_names(tmp_path, role, names[start::n_studies])
+
+
+def test_a_rated_dimension_can_be_called_as_a_column_of_the_solution(ours, tmp_path):
+    names = set(ours["coordinates"].columns) - {"x", "y"}
+    for name in sorted(names):
+        try_names(tmp_path, "dimension", [name, "other"])
+
+
+@pytest.mark.parametrize(("source", "n"), [("stewart2002-exp1", 8), ("stewart2002-exp2", 4)])
+def test_a_papers_analyses_take_any_factor(source, n, tmp_path):
+    def analysed(name, factors):
+        study = percat.new(tmp_path / name / "study", source=source)
+        lines = "".join(f'"{factor}" = ["level"]\n' for factor in factors)
+        text = (BUILTIN_FOLDER / f"{source}.toml").read_text(encoding="utf-8")
+        if "[factors]\n" not in text:
+            text += "\n[factors]\n"
+        study.write_text(text.replace("[factors]\n", f"[factors]\n{lines}"), encoding="utf-8")
+        percat.simulate(study, n, data=study.parent / "data")
+        return percat.analyze(study.parent / "data").tables
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("percat.analysis.study_analysis._fit_individuals", lambda *_: None)
+        plain, cell = analysed("plain", []), load_study(source).cells[0]
+        assert {f"{name}.csv" for name in plain} <= set(file_names.analyze_files(cell.design))
+        taken = {*RESERVED, *plain["trials"].columns} - {"scored", "data"}
+        names = [name for name in names_in(plain) if name not in taken]
+        found = analysed("found", names)
+        harmless = analysed("harmless", [name + HARMLESS for name in names])
+    for tables in (found, harmless):
+        tables.pop("cells")
+    assert_same(found, harmless)
