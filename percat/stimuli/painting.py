@@ -13,6 +13,7 @@ from matplotlib.image import BboxImage
 from matplotlib.patches import Ellipse, Rectangle
 from matplotlib.text import Text
 from matplotlib.transforms import Affine2D, Bbox, TransformedBbox
+from numpy.typing import NDArray
 from PIL import Image, ImageOps
 
 from percat.plotting import METADATA, house_style
@@ -22,6 +23,23 @@ MM_PER_INCH, POINTS_PER_MM = 25.4, 72 / 25.4
 A4_MM = (210.0, 297.0)
 # The height of DejaVu Sans's capitals, as a share of the font's size.
 _CAP_HEIGHT = 0.729
+# Matplotlib takes about 60 bytes for each pixel of an image that it resamples.
+_LONGEST_SIDE_PX = 3600
+# Finer than any screen or print, so an image loses nothing that could be seen.
+_FINEST_PX_PER_MM = 24
+
+
+def print_dpi(width_mm: float, height_mm: float) -> float:
+    """300, or less for what is larger than A4."""
+    return min(300, _LONGEST_SIDE_PX * MM_PER_INCH / max(width_mm, height_mm))
+
+
+def _pixels(content: bytes, drawn_mm: float) -> NDArray[np.uint8]:
+    """An upright image, whose longer side will be drawn at this length."""
+    side_px = min(math.ceil(drawn_mm * _FINEST_PX_PER_MM), _LONGEST_SIDE_PX)
+    image = ImageOps.exif_transpose(Image.open(io.BytesIO(content))).convert("RGBA")
+    image.thumbnail((side_px, side_px), Image.Resampling.LANCZOS)
+    return np.asarray(image)
 
 
 @dataclass(frozen=True)
@@ -46,9 +64,8 @@ class Painter:
                 words = Text(0, corner[1], shape.content, color=color, size=points, ha="center")
                 figure.add_artist(words).set_transform(place)
             elif shape.kind == "image":
-                raw = Image.open(io.BytesIO(self.images[shape.content]))
                 picture = BboxImage(TransformedBbox(Bbox.from_bounds(*corner, *size), place))
-                picture.set_data(np.asarray(ImageOps.exif_transpose(raw).convert("RGBA")))
+                picture.set_data(_pixels(self.images[shape.content], max(size)))
                 figure.add_artist(picture)
             else:
                 patch = (
@@ -80,5 +97,5 @@ class Painter:
         metadata = METADATA["pdf"] | {"Keywords": keywords}
         with house_style(), PdfPages(content, metadata=metadata) as document:
             for shapes in pages:
-                document.savefig(self.figure(shapes, *size_mm), dpi=300)
+                document.savefig(self.figure(shapes, *size_mm), dpi=print_dpi(*size_mm))
         return content.getvalue()

@@ -3,16 +3,20 @@
 import hashlib
 import io
 import math
+import re
+import warnings
 from collections import Counter
 from pathlib import Path
 
 from percat.errors import PercatError, suggest
 from percat.study.fields import NAME_RULE, is_name
 from percat.study.items import IMAGE, Item, Picture, dimensions_of, drawable
-from percat.study.schema import MAX_STIMULI, Part
+from percat.study.schema import MAX_COORDINATE, MAX_STIMULI, Part
 from percat.tables import Table, match_key, read_table
 
-MAX_IMAGE_BYTES = 20_000_000
+MAX_IMAGE_BYTES, MAX_IMAGE_PIXELS = 20_000_000, 64_000_000
+MAX_ALL_IMAGES_BYTES = 1_000_000_000
+_TOTAL = re.compile(r"(grand |sub)?(totals?|sums?)\W*", re.IGNORECASE)
 
 
 class Folder:
@@ -22,6 +26,8 @@ class Folder:
         self.path = path
         self.images: dict[str, bytes] = {}
         self.used: set[str] = set()
+        self.items: dict[str, list[Item]] = {}
+        self._image_bytes = 0
         self._tables: dict[str, Table] = {}
         self._pictures: dict[str, Picture] = {}
 
@@ -36,8 +42,6 @@ class Folder:
         return self._tables[source]
 
     def picture(self, name: str) -> Picture:
-        from PIL import Image, ImageOps
-
         # A table typed on Windows should work on the server too.
         name = name.replace("\\", "/")
         if name not in self._pictures:
@@ -45,18 +49,45 @@ class Folder:
             if path.stat().st_size > MAX_IMAGE_BYTES:
                 raise OSError(f"it is over {MAX_IMAGE_BYTES // 10**6} MB")
             content = path.read_bytes()
-            try:
-                with Image.open(io.BytesIO(content), formats=["PNG", "JPEG", "GIF", "WEBP"]) as raw:
-                    width, height = ImageOps.exif_transpose(raw).size
-            except (OSError, Image.DecompressionBombError) as error:
-                raise OSError("it is not a whole PNG, JPEG, GIF or WebP image") from error
+            self._image_bytes += len(content)
+            if self._image_bytes > MAX_ALL_IMAGES_BYTES:
+                raise OSError("with it the images are over 1 GB in all. Save them smaller")
+            width, height = _upright_size(content)
             self._pictures[name] = Picture(hashlib.sha256(content).hexdigest(), height / width)
             self.images[self._pictures[name].sha256] = content
             self.used.add(name)
         return self._pictures[name]
 
 
+def _upright_size(content: bytes) -> tuple[int, int]:
+    """Decodes the whole image, so that a damaged one is found before anyone sits down."""
+    from PIL import Image, ImageOps
+
+    too_large = f"it has over {MAX_IMAGE_PIXELS // 10**6} million pixels. Save it smaller"
+    try:
+        with (
+            warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning),
+            Image.open(io.BytesIO(content), formats=["PNG", "JPEG", "GIF", "WEBP"]) as image,
+        ):
+            if image.width * image.height > MAX_IMAGE_PIXELS:
+                raise ValueError(too_large)
+            ImageOps.exif_transpose(image, in_place=True)
+            return image.width, image.height
+    except Image.DecompressionBombError as error:
+        raise ValueError(too_large) from error
+    except (OSError, SyntaxError) as error:
+        raise OSError("it is not a whole PNG, JPEG, GIF or WebP image") from error
+
+
 def listed_items(part: Part, folder: Folder) -> list[Item]:
+    """Cells that have the same stimuli share one list."""
+    key = repr((part.stimuli, {name: each.members for name, each in part.categories.items()}))
+    if key not in folder.items:
+        folder.items[key] = _read_items(part, folder)
+    return folder.items[key]
+
+
+def _read_items(part: Part, folder: Folder) -> list[Item]:
     stimuli = part.stimuli
     if stimuli.table is None:
         return []
@@ -68,12 +99,13 @@ def listed_items(part: Part, folder: Folder) -> list[Item]:
             f"{table.source}: {len(table)} stimuli are selected. Use 1 to {MAX_STIMULI:,}, "
             "and check stimuli.where."
         )
+    columns = [*dimensions_of(stimuli), *stimuli.coordinates.values()]
+    _refuse_totals(table, columns)
     names = _names(table)
     if unknown := sorted(stimuli.frequencies.keys() - set(names)):
         remedy = suggest(unknown[0], names)
         raise PercatError(f"stimuli.frequencies: {unknown[0]} is no stimulus. {remedy}")
-    columns = [*dimensions_of(stimuli), *stimuli.coordinates.values()]
-    values = {column: table.filled_numbers(column).tolist() for column in columns}
+    values = {column: _coordinates(table, column) for column in columns}
     categories = _categories(part, table, names)
     frequencies = _whole_numbers(table, "frequency")
     sets = _whole_numbers(table, "set")
@@ -92,6 +124,34 @@ def listed_items(part: Part, folder: Folder) -> list[Item]:
             table.refuse(row, "stimulus", f"{name} has a size of 0 or less. Check its values.")
         items.append(Item(name, point, categories[row], frequency, roles[row], sets[row], picture))
     return items
+
+
+def _refuse_totals(table: Table, columns: list[str]) -> None:
+    """A spreadsheet's last row of sums would pass for one more, very large, stimulus."""
+    names = table.labels("stimulus").each()
+    sums = []
+    for column in columns:
+        *above, last = table.numbers(column, must_parse=False).tolist()
+        sums.append(last != 0 and math.isclose(last, sum(above), rel_tol=1e-4))
+    # By chance, a stimulus such as S4 at 6 may follow three at 1, 2 and 3.
+    unnumbered = not re.search(r"\d", names[-1])
+    uncategorized = "category" not in table or not table.labels("category").each()[-1]
+    adds_up = len(names) > 4 and bool(sums) and all(sums) and unnumbered and uncategorized
+    if _TOTAL.fullmatch(names[-1]) or adds_up or (any(sums) and not names[-1]):
+        table.refuse(
+            len(table) - 1,
+            "stimulus",
+            f"{names[-1] or 'this'} looks like a totals row, not a stimulus. Delete the row. If it "
+            "is a stimulus, move it up.",
+        )
+
+
+def _coordinates(table: Table, column: str) -> list[float]:
+    numbers: list[float] = table.filled_numbers(column).tolist()
+    for row, number in enumerate(numbers):
+        if abs(number) > MAX_COORDINATE:
+            table.refuse(row, column, f"found {number:g}. Use a number within ±{MAX_COORDINATE:g}.")
+    return numbers
 
 
 def _picture(table: Table, row: int, name: str, folder: Folder) -> Picture:

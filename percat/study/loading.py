@@ -22,7 +22,15 @@ from percat.study.fingerprints import cell_fingerprint, format_1_fingerprint, st
 from percat.study.items import Item, StimulusSet, stimulus_set
 from percat.study.listed import Folder, listed_items
 from percat.study.resolving import resolve, validate
-from percat.study.schema import MAX_CELLS, Design, Factors, Recruitment, Simulation, StudyFile
+from percat.study.schema import (
+    MAX_CELLS,
+    MAX_TRIALS,
+    Design,
+    Factors,
+    Recruitment,
+    Simulation,
+    StudyFile,
+)
 from percat.tables.reading import decode
 
 BUILTIN_FOLDER = Path(__file__).parent / "builtin"
@@ -59,6 +67,11 @@ class Study:
     files: list[str]
     recruitment: Recruitment
     simulation: Simulation
+
+    @property
+    def paths(self) -> list[Path]:
+        """The study file, with its tables and images."""
+        return [self.path, *(self.path.parent / file for file in self.files)]
 
     @cached_property
     def cell_fingerprints(self) -> list[str]:
@@ -185,6 +198,9 @@ def _cell(file: StudyFile, levels: dict[str, str], folder: Folder) -> Cell:
                     if phase.when.items() <= levels.items():
                         n_trials += checks.count_trials(part, phase, stimuli)
                         phases.append(phase)
+            # Now, rather than after reading every other part.
+            if n_trials > MAX_TRIALS:
+                break
             if phases:
                 parts.append(part.model_copy(update={"phases": phases}))
     checks.check_length(n_trials)

@@ -62,7 +62,9 @@ def _choose(
 ) -> Any:
     """Replace each `{ by = "factor", level = ... }` with the value for this cell's level."""
     if isinstance(value, list):
-        return [_choose(entry, factors, levels, (*path, i)) for i, entry in enumerate(value)]
+        chosen = [_choose(entry, factors, levels, (*path, i)) for i, entry in enumerate(value)]
+        # Otherwise every cell would hold a copy of a long table of stimuli.
+        return value if path[-1:] == ("table",) and chosen == value else chosen
     if not isinstance(value, dict):
         return value
     if "by" not in value or not path:

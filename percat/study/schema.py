@@ -22,9 +22,12 @@ from percat.study.text import Text
 MAX_STIMULI = 5_000
 MAX_TRIALS = 20_000
 MAX_CELLS = 256
+MAX_COORDINATE = 1e9
 
 Names = Annotated[list[Name], one_or_more]
-Numbers = Annotated[list[Annotated[float, Field(ge=-1e9, le=1e9)]], one_or_more]
+Numbers = Annotated[
+    list[Annotated[float, Field(ge=-MAX_COORDINATE, le=MAX_COORDINATE)]], one_or_more
+]
 Count = Annotated[int, Field(ge=1, le=MAX_TRIALS)]
 Factors = dict[Name, Annotated[list[Name], Field(min_length=1)]]
 
@@ -46,8 +49,8 @@ class Category(Section):
 class Critical(Section):
     """Two drawn categories on either side of one item (Stewart & Chater, 2002, Experiment 1)."""
 
-    at: float = Field(ge=-1e9, le=1e9)
-    gap: float = Field(gt=0, le=1e9)
+    at: float = Field(ge=-MAX_COORDINATE, le=MAX_COORDINATE)
+    gap: float = Field(gt=0, le=MAX_COORDINATE)
     below: Name
 
 
