@@ -70,6 +70,15 @@ def sessions(
 
 
 @app.command(rich_help_panel=PANEL)
-def export(out: Out, data: Data = Path(DATA), study: OneStudy = None) -> None:
-    """Write a Psych-DS data set to share, with no participant IDs."""
-    print(f"Wrote {percat.export(data, out=out, study=study).parent}")
+def export(
+    out: Out,
+    data: Data = Path(DATA),
+    study: OneStudy = None,
+    answers: Annotated[
+        list[str] | None,
+        Option(metavar="QUESTION", help="Also share what people typed for this question."),
+    ] = None,
+) -> None:
+    """Write a Psych-DS data set to share, with no participant IDs or typed answers."""
+    description = percat.export(data, out=out, study=study, answers=",".join(answers or []))
+    print(f"Wrote {description.parent}")

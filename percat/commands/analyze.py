@@ -5,6 +5,7 @@ import pandas as pd
 from percat.analysis.data.coordinates import Coordinates
 from percat.analysis.data.inclusion import cohorts
 from percat.analysis.data.session_files import find_sessions
+from percat.analysis.reports.file_names import analyze_files, report_files
 from percat.analysis.reports.report import Report, Results
 from percat.analysis.study_analysis import analyse_study
 from percat.commands import DATA, PathLike
@@ -28,7 +29,13 @@ def analyze(
     scaling solution, such as a similarity study's coordinates.csv, for the models to use.
     """
     found = cohorts(find_sessions(data), study, pool=pool)
-    folder = output_folder(out)
+    # The sessions' own files have names that no result takes.
+    names = analyze_files(found[0].design) if len(found) == 1 else report_files()
+    folder = output_folder(out, [coordinates], names)
+    subfolders = {}
+    if folder and len(found) > 1:
+        for cohort in found:
+            subfolders[cohort.name] = folder.subfolder(cohort.name, analyze_files(cohort.design))
     solution = None if coordinates is None else Coordinates.read(coordinates)
     maps = "none" if folder is None else "all" if plot_all else "sample"
     reports = {cohort.name: analyse_study(cohort, solution, maps=maps) for cohort in found}
@@ -43,7 +50,7 @@ def analyze(
     )
     tables: dict[str, pd.DataFrame] = {}
     for name, report in reports.items():
-        report.finish(output_folder(folder.path / name if folder else None))
+        report.finish(subfolders.get(name))
         index.link(f"{name}: {report.title}. {report.banner}", f"{name}/report.html")
         tables |= {f"{name}/{table}": frame for table, frame in report.tables.items()}
     return Results(tables, settings, index.finish(folder).report)

@@ -8,7 +8,7 @@ from percat.errors import PercatError
 from percat.experiment import booklet as paper
 from percat.experiment.enrolment import PAPER, StudyRun, find
 from percat.experiment.recorder import Recorder
-from percat.output import OutputFolder
+from percat.output import require_writable, write_to_keep
 from percat.stimuli.painting import A4_MM, Painter
 from percat.study import load_study
 
@@ -30,7 +30,8 @@ def booklet(
     cell: Mapping[str, str] | None = None,
 ) -> Path:
     """Assign a cell and write the participant's A4 booklet. Asking again gives the same one."""
-    study_run, folder = run_on_paper(study, pilot, cell or {}), OutputFolder(out)
+    study_run = run_on_paper(study, pilot, cell or {})
+    require_writable(Path(out))
     with Recorder(data) as recorder:
         session = find(recorder.ledger, study_run, participant) or recorder.open(
             study_run, participant, {}
@@ -39,5 +40,4 @@ def booklet(
             raise PercatError(f"{participant} has a session on a computer. Choose another ID.")
         pages = paper.pages(recorder.document_store.get(session.name), session.participant)
         name = recorder.files.path(session, "_booklet.pdf").name
-    # Not in a `with`, which would clear out other people's booklets.
-    return folder.write(name, Painter(study_run.study.images).pdf(pages, A4_MM))
+    return write_to_keep(Path(out, name), Painter(study_run.study.images).pdf(pages, A4_MM))

@@ -2,14 +2,16 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from percat.analysis.data.inclusion import Cohort, cohorts, of_first_kind
 from percat.analysis.data.session_files import SessionFiles, find_sessions
 from percat.analysis.data.session_table import as_saved, session_table
 from percat.commands import DATA, PathLike
-from percat.errors import PercatError
+from percat.errors import PercatError, suggest
+from percat.names import columns_beside
+from percat.options import several
 from percat.output import OutputFolder
 from percat.records import CSV_SUFFIX, SessionRecord, header
 from percat.study.columns import DESCRIPTIONS
@@ -21,10 +23,18 @@ from percat.tables.writing import safe_rows_bytes
 _SESSIONS_AT_ONCE = 25
 
 
-def export(data: PathLike = DATA, *, out: PathLike, study: str | None = None) -> Path:
-    """Every ID is replaced by the session's random name, and typed answers are left out.
+def export(
+    data: PathLike = DATA,
+    *,
+    out: PathLike,
+    study: str | None = None,
+    answers: str | Sequence[str] = (),
+) -> Path:
+    """Every ID is replaced by the session's random name.
 
-    Unfinished and excluded sessions are shared too, and participants.csv says which they are.
+    Answers that were chosen from a list are shared. Typed ones, numbers too, could identify
+    someone, so they are shared only for the questions that `answers` names. Unfinished and
+    excluded sessions are shared too, and participants.csv says which they are.
     """
     if Path(out).resolve().is_relative_to(Path(data).resolve()):
         raise PercatError(f"{out} is inside the data folder. Choose another place with --out.")
@@ -35,8 +45,14 @@ def export(data: PathLike = DATA, *, out: PathLike, study: str | None = None) ->
     sessions = sorted(states, key=lambda session: session.record.session)
     if not sessions:
         raise PercatError(f"{data} holds no trials to share yet.")
+    typed = several(answers)
+    questions = {name for session in sessions for name in session.record.design.questions}
+    if unknown := [name for name in typed if name not in questions]:
+        remedy = suggest(unknown[0], sorted(questions))
+        raise PercatError(f"--answers: there is no question {unknown[0]}. {remedy}")
     dictionary: dict[str, str] = {}
-    with OutputFolder(out) as folder:
+    names = ["data_dictionary.csv", "participants.csv", "dataset_description.json"]
+    with OutputFolder(out, [data], names) as folder:
         for session, trials in _trial_files(found):
             record = session.record
             study_name = re.sub("[^A-Za-z0-9]", "", record.study) or "x"
@@ -50,7 +66,7 @@ def export(data: PathLike = DATA, *, out: PathLike, study: str | None = None) ->
         folder.write(
             "data_dictionary.csv", csv_bytes([("column", "description"), *dictionary.items()])
         )
-        folder.write("participants.csv", _participants(sessions, states))
+        folder.write("participants.csv", _participants(sessions, states, typed))
         return folder.write("dataset_description.json", _description(sessions, dictionary))
 
 
@@ -89,25 +105,28 @@ def _dictionary(record: SessionRecord) -> dict[str, str]:
     return {name: words[name] for name in header(design, record.stimuli)}
 
 
-def _participants(sessions: Sequence[SessionFiles], states: Mapping[SessionFiles, str]) -> bytes:
-    rows = []
-    for session in sessions:
-        record = session.record
-        closed = [
-            name for name, asked in record.design.questions.items() if asked.choices or asked.number
-        ]
-        answers = {name: record.answers.get(name, "") for name in closed}
-        rows.append(
-            {
-                "participant": record.session,
-                "study": record.study,
-                "state": states[session],
-                **record.cell,
-                **answers,
-            }
-        )
-    names = list(dict.fromkeys(name for row in rows for name in row))
-    return csv_bytes([names, *([row.get(name) for name in names] for row in rows)])
+def _participants(
+    sessions: Sequence[SessionFiles], states: Mapping[SessionFiles, str], typed: Collection[str]
+) -> bytes:
+    records = [session.record for session in sessions]
+    ours = {
+        "participant": [record.session for record in records],
+        "study": [record.study for record in records],
+        "state": [states[session] for session in sessions],
+    }
+    levels = columns_beside(ours, [record.cell for record in records], "factor")
+    shared = [_shared_answers(record, typed) for record in records]
+    columns = ours | levels | columns_beside([*ours, *levels], shared, "question")
+    return csv_bytes([columns, *zip(*columns.values(), strict=True)])
+
+
+def _shared_answers(record: SessionRecord, typed: Collection[str]) -> dict[str, str]:
+    """Each session by its own design, since a question may have had a list in only some."""
+    return {
+        name: record.answers.get(name, "")
+        for name, question in record.design.questions.items()
+        if question.choices or name in typed
+    }
 
 
 def _description(sessions: Sequence[SessionFiles], dictionary: dict[str, str]) -> bytes:

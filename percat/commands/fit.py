@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from percat.analysis.arrays import Array
-from percat.analysis.data.reading import read_choices
+from percat.analysis.data.reading import named_inputs, read_choices
 from percat.analysis.data.request import Request, Wanted
 from percat.analysis.data.tallying import count_trials
 from percat.analysis.fitting import Fits, Settings
@@ -18,6 +18,7 @@ from percat.analysis.inference.profile import profile_intervals
 from percat.analysis.inference.results import data_summary, model_results
 from percat.analysis.inference.validation import cross_validate
 from percat.analysis.models import Model, model_named
+from percat.analysis.reports.file_names import fit_files
 from percat.analysis.reports.files import add_files
 from percat.analysis.reports.fit_quality import add_fit_quality
 from percat.analysis.reports.models import add_data, add_fits
@@ -109,8 +110,10 @@ def fit(
         study=study,
         pool=pool,
     )
-    folder = output_folder(out)
+    folder = output_folder(out, [*named_inputs(data), stimuli], fit_files(predictions=predictions))
     trials = read_choices(data, request)
+    if folder:
+        folder.protect(found.file for found in trials.files if not found.reason)
     parts = part_columns(trials, request.by)
     counts = count_trials(trials, request.by, list(dict.fromkeys([*request.vary, *parts])))
     chosen = candidates(models, settings, counts.grouped)

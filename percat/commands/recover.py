@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from percat.analysis.models import Model
+from percat.analysis.reports.file_names import recover_files
 from percat.analysis.reports.recovery import recovery_report
 from percat.analysis.reports.report import Results
 from percat.analysis.simulation.recovery import simulate_and_fit
@@ -43,7 +44,8 @@ def recover(
         raise PercatError(f"-n is {n}. Use -n from 2 to {MAX_PEOPLE:,}.")
     if not sizes or not all(2 <= size <= MAX_SIZE for size in sizes):
         raise PercatError(f"Use --sizes from 2 to {MAX_SIZE:,}, such as 10,20,40.")
-    loaded, pool, folder = load_study(study), Workers(workers, scheduler), output_folder(out)
+    loaded, pool = load_study(study), Workers(workers, scheduler)
+    folder = output_folder(out, loaded.paths, recover_files())
     found = simulate_and_fit(loaded, several(model), set or {}, n, spread, seed, pool)
     settings = {
         "study": loaded.name,

@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 
 from percat.analysis.arrays import Array
-from percat.analysis.data.reading import read_ratings
+from percat.analysis.data.reading import named_inputs, read_ratings
 from percat.analysis.data.request import Request, Wanted
 from percat.analysis.data.stimulus_table import (
     numeric_columns,
@@ -17,6 +17,7 @@ from percat.analysis.data.stimulus_table import (
 )
 from percat.analysis.data.trials import NONE
 from percat.analysis.fitting.fitter import MAX_STARTS
+from percat.analysis.reports.file_names import scale_files
 from percat.analysis.reports.files import add_files
 from percat.analysis.reports.participants import add_left_out
 from percat.analysis.reports.report import Report, Results
@@ -64,11 +65,13 @@ def scale(
         raise PercatError(f"--starts is {starts}. Use 1 to {MAX_STARTS}.")
     if stimuli is not None and model == "indscal":
         raise PercatError("INDSCAL's dimensions cannot be rotated. Leave out --stimuli.")
-    folder = output_folder(out)
+    folder = output_folder(out, [*named_inputs(data), stimuli], scale_files())
     request = Request.of(
         ratings=ratings, header=header, columns=columns, where=where, study=study, pool=pool
     )
     trials = read_ratings(data, request)
+    if folder:
+        folder.protect(each.file for each in trials.files if not each.reason)
     rated, left_out = Ratings.of_trials(trials), Counter(trials.left_out)
     left_out["an item paired with itself"] = rated.n_self_pairs
     found = raters(rated, exclude_below)

@@ -7,7 +7,7 @@ import pandas as pd
 from pydantic import ValidationError
 
 from percat.commands import DATA, PathLike
-from percat.errors import PercatError
+from percat.errors import PercatError, suggest
 from percat.experiment.oversight import Overseer, Summary
 from percat.experiment.recorder import Recorder
 from percat.experiment.scoring import Rescue
@@ -38,7 +38,7 @@ def sessions(
         Store the answers in a file that a presenter could not save.
     """
     with Recorder(data, create=False) as recorder:
-        overseer = Overseer(recorder)
+        overseer = _overseer(recorder, study)
         if exclude is not None:
             overseer.exclude(overseer.named(exclude, study), reason)
         if include is not None:
@@ -61,8 +61,17 @@ def sessions(
 def resume_link(who: str, data: PathLike = DATA, *, study: str | None = None) -> str:
     """What to add to the study's address, for someone who has lost their browser's storage."""
     with Recorder(data, create=False) as recorder:
-        overseer = Overseer(recorder)
+        overseer = _overseer(recorder, study)
         return overseer.resume_link(overseer.named(who, study))
+
+
+def _overseer(recorder: Recorder, study: str | None) -> Overseer:
+    if study is not None and not recorder.ledger.sessions(study=study):
+        studies = sorted({session.study for session in recorder.ledger.sessions()})
+        raise PercatError(
+            f"{recorder.ledger.folder} holds no sessions of {study}. {suggest(study, studies)}"
+        )
+    return Overseer(recorder)
 
 
 def _require_written(overseer: Overseer, name: str) -> None:

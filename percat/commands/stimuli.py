@@ -12,18 +12,21 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from percat.commands import PathLike
+from percat.errors import PercatError
 from percat.output import OutputFolder
 from percat.plotting import COLORS, MARKERS, house_style, panels, save
 from percat.stimuli import extent_mm
-from percat.stimuli.painting import MM_PER_INCH, Painter
+from percat.stimuli.painting import MM_PER_INCH, Painter, print_dpi
 from percat.stimuli.sheets import contact_sheet
 from percat.study import Cell, Item, Part, StimulusSet, load_study
 from percat.study.items import shapes_of
 from percat.tables import csv_bytes
 
-PNG_DPI = 300
 _MARGIN_MM = 2.0
 _MOST_LABELS = 60
+_LARGEST_MM = 2000
+# Matplotlib holds all of a PDF's images in memory until the file is done.
+_PAGES_OF_IMAGES = 20
 
 
 def export_stimuli(
@@ -49,7 +52,10 @@ def export_stimuli(
     tables = _by_subfolder(sets, lambda found: (found.appearance, found.table))
     pictures = _by_subfolder(sets, lambda found: found.appearance)
     paths = []
-    with OutputFolder(out) as folder, house_style():
+    names = [f"{name}/stimuli.csv".lstrip("/") for name in tables]
+    for name, found in pictures.items():
+        names += [f"{name}/{file}".lstrip("/") for file in _file_names(found.stimuli, sheets_only)]
+    with OutputFolder(out, loaded.paths, names) as folder, house_style():
         for name, found in tables.items():
             paths.append(folder.write(f"{name}/stimuli.csv".lstrip("/"), found.table))
         for name, found in pictures.items():
@@ -111,15 +117,33 @@ def _by_subfolder(
     return named
 
 
+def _file_names(stimuli: StimulusSet, sheets_only: bool) -> list[str]:
+    names = ["sheet.pdf"]
+    if not sheets_only:
+        names += ["structure.pdf", "structure.png"]
+        names += [f"{kind}/{item.name}.{kind}" for item in stimuli.items for kind in ("svg", "png")]
+    return names
+
+
 def _pictures(
     title: str, part: Part, stimuli: StimulusSet, painter: Painter, *, sheets_only: bool
 ) -> Iterator[tuple[str, bytes]]:
     items = stimuli.items
     drawings = [shapes_of(part.stimuli, item) for item in items]
+    for item, shapes in zip(items, drawings, strict=True):
+        if (side_mm := max(extent_mm(shapes))) > _LARGEST_MM:
+            raise PercatError(
+                f"{item.name} is {side_mm:,.0f} mm across, and files can be up to "
+                f"{_LARGEST_MM:,} mm. Lower stimuli.scale."
+            )
     labels = [f"{i.name} ({i.category})" if i.frequency else i.name for i in items]
     pages, size_mm = contact_sheet(title, dict(zip(labels, drawings, strict=True)))
     # The digest tells whether a stored sheet is current, whichever Matplotlib wrote it.
-    yield "sheet.pdf", painter.pdf(pages, size_mm, hashlib.sha256(repr(pages).encode()).hexdigest())
+    digest = hashlib.sha256(repr(pages).encode()).hexdigest()
+    pages_a_file = _PAGES_OF_IMAGES if items[0].picture else len(pages)
+    for number, start in enumerate(range(0, len(pages), pages_a_file), 1):
+        name = "sheet.pdf" if number == 1 else f"sheet_{number}.pdf"
+        yield name, painter.pdf(pages[start : start + pages_a_file], size_mm, digest)
     if sheets_only:
         return
     if stimuli.space:
@@ -130,8 +154,9 @@ def _pictures(
         width_mm, height_mm = (side + 2 * _MARGIN_MM for side in extent_mm(shapes))
         yield f"svg/{item.name}.svg", _saved(painter.figure(shapes, width_mm, height_mm), "svg")
         png = io.BytesIO()
-        bitmap = painter.bitmap(shapes, PNG_DPI / MM_PER_INCH, _MARGIN_MM).convert("RGB")
-        bitmap.save(png, "PNG", dpi=(PNG_DPI, PNG_DPI), compress_level=2)
+        dpi = print_dpi(width_mm, height_mm)
+        bitmap = painter.bitmap(shapes, dpi / MM_PER_INCH, _MARGIN_MM).convert("RGB")
+        bitmap.save(png, "PNG", dpi=(dpi, dpi), compress_level=2)
         yield f"png/{item.name}.png", png.getvalue()
 
 

@@ -1,4 +1,5 @@
 import re
+import shutil
 
 import numpy as np
 import pytest
@@ -6,6 +7,7 @@ from harness import ROOT, only_rows, percat_command, read_rows, refusal, small_s
 from PIL import Image
 
 import percat
+from percat.output import FILE_LIST, OutputFolder
 
 POINTS_PER_MM = 72 / 25.4
 
@@ -65,10 +67,12 @@ def test_the_stored_sheets_and_tables_are_current(stored, tmp_path):
             if path.suffix == ".pdf"
             else content
             for path, content in contents(folder).items()
+            if path.name != FILE_LIST
         }
 
     percat.export_stimuli(stored.name, out=tmp_path, sheets_only=True)
     assert essence(stored) == essence(tmp_path), "see stimuli/README.md"
+    OutputFolder(shutil.copytree(stored, tmp_path / "copy"))  # None of them counts as edited.
 
 
 def test_a_new_kind_of_stimulus_is_one_function(tmp_path):

@@ -270,6 +270,8 @@ def test_the_monitor(serve, page, tmp_path):
 
 def test_export_follows_psych_ds_and_names_no_one(serve, tmp_path):
     asked = 'questions.age = { text = "Age?", number = true }\nquestions.name.text = "Name?"'
+    asked += '\nquestions.phone = { text = "Phone?", number = true }'
+    asked += '\nquestions.hand = { text = "Hand?", choices = ["left", "right"] }'
     study = small_study(tmp_path, top=f"{GROUPS}\n{asked}")
     server, out = serve(study), tmp_path / "shared"
     for name, recruited, n in (
@@ -278,17 +280,25 @@ def test_export_follows_psych_ds_and_names_no_one(serve, tmp_path):
         ("Ursula", False, 3),
     ):
         person = Remote(server.port, name, recruited=recruited).answer(0)
-        for answer in ("41", "Ferdinand"):
+        for answer in ("41", "Ferdinand", "5550123456", "left"):
             person.save(person.next_outcome() | {"answer": answer})
         person.answer(n)
     percat.simulate(study, 1, data=server.data)
     assert "inside the data folder" in refusal(
         "export", "--data", server.data, "--out", server.data / "x"
     )
-    assert percat_command("export", "--data", server.data, "--out", out).returncode == 0
+    percat.sessions(server.data, exclude="Ursula", reason="Ursula is my niece")
+    percat.export(server.data, out=out)
+    by_default = pd.read_csv(out / "participants.csv")
+    assert list(by_default)[-1:] == ["hand"]
+    assert not {"age", "name", "phone"} & set(by_default)
+    with pytest.raises(percat.PercatError, match="Did you mean age"):
+        percat.export(server.data, out=out, answers="aeg")
+    options = "--data", server.data, "--out", out, "--answers", "age"
+    assert percat_command("export", *options).returncode == 0
 
     assert not re.search(
-        f"Quentin|Ursula|Ferdinand|{PROLIFIC_ID}|simulated0".encode(), all_bytes(out)
+        f"Quentin|Ursula|Ferdinand|5550123456|{PROLIFIC_ID}|simulated0".encode(), all_bytes(out)
     )
     description = json.loads((out / "dataset_description.json").read_text(encoding="utf-8"))
     assert (description["@context"], description["@type"]) == ("https://schema.org/", "Dataset")
@@ -305,6 +315,6 @@ def test_export_follows_psych_ds_and_names_no_one(serve, tmp_path):
     assert pd.read_csv(out / "data_dictionary.csv").dropna()["column"].tolist() == variables
     people = pd.read_csv(out / "participants.csv")
     assert (sorted(people["state"]), set(people["age"])) == (
-        ["complete", "complete", "unfinished"],
+        ["complete", "complete", "excluded"],
         {41},
     )

@@ -50,6 +50,11 @@ def read_ratings(data: "Source | Sequence[Source]", request: Request) -> Trials:
     return _nonempty(_counting(rating_trials([everything.table, *others], request), cohort))
 
 
+def named_inputs(data: "Source | Sequence[Source]") -> list[Path]:
+    """The files and folders that the user names, with patterns expanded."""
+    return [source for source in each_source(data) if isinstance(source, Path)]
+
+
 def _counting(trials: Trials, cohort: Cohort) -> Trials:
     return replace(trials, left_out=dict(cohort.rows_left_out() + Counter(trials.left_out)))
 

@@ -1,0 +1,53 @@
+"""The tables that each kind of report may save, so that a taken name is found before the work."""
+
+from collections.abc import Iterable
+
+from percat.study import Design
+
+_MODELS = ["fits", "best_models", "model_comparison", "likelihood_ratio_tests", "estimates"]
+_MODELS += ["observed_predicted"]
+_RATINGS = ["raters", "stress", "fit", "matches", "coordinates", "weights"]
+_STUDY = ["cells", "participants", "trials", "learning_curves", "accuracy_by_block", "roc"]
+_STUDY += ["learning_summary", "timing", "timing_summary"]
+_NOSOFSKY = ["learners", "learners_by_condition", "responses", "confidence_recognition"]
+_NOSOFSKY += ["main_models", "parameters", "attention_weights", "ideal_observer", "configural"]
+_NOSOFSKY += ["difference_tests", "difference_scores"]
+_STEWART = ["accuracy", "accuracy_means", "training_test", "critical_by_participant", "anovas"]
+_STEWART += ["critical_item", "old_items", "gradients", "gradients_by_participant"]
+_STEWART += ["gradient_means", "binomial_tests", "individual_tests", "variability_ratios"]
+_OF_SESSIONS = {"nosofsky1991": _NOSOFSKY, "stewart2002": _STEWART, "none": []}
+_OF_PRINT = {
+    "nosofsky1991": [*_NOSOFSKY, *_MODELS, "printed_and_refitted", "text_figures"],
+    "stewart2002": [
+        *("figure2", "figure5", "predictions", "prototype_predictions"),
+        *("claims", "printed_statistics"),
+    ],
+}
+
+
+def report_files(tables: Iterable[str] = ()) -> list[str]:
+    return ["report.html", *(f"{table}.csv" for table in tables)]
+
+
+def fit_files(*, predictions: bool) -> list[str]:
+    return report_files([*_MODELS, "left_out", "files", *(["predictions"] if predictions else [])])
+
+
+def scale_files() -> list[str]:
+    return report_files([*_RATINGS, "left_out", "files"])
+
+
+def recover_files() -> list[str]:
+    tables = ["overview", "fits", "parameters", "confusion", "sample_sizes", "power"]
+    return report_files([*tables, "parameter_recovery"])
+
+
+def reproduce_files(paper: str) -> list[str]:
+    return report_files([*_OF_PRINT[paper], "differences_from_print"])
+
+
+def analyze_files(design: Design) -> list[str]:
+    tables = [*_STUDY, *_MODELS, *_OF_SESSIONS[design.analysis.paper]]
+    if any(phase.pairs for part in design.parts for phase in part.phases):
+        tables += _RATINGS
+    return report_files(tables)
