@@ -1,8 +1,8 @@
-"""How many people does it take to tell exemplars from prototypes with the faces?"""
+"""How many people does it take to tell exemplars from a linear bound with the shapes?"""
 
 import percat
 
 results = percat.recover(
-    "nosofsky1991-exp1", ["gcm", "prototype"], n=100, sizes=[5, 10, 20], out="results/plan"
+    "stewart2002-exp2", ["gcm", "linear"], n=100, sizes=[5, 10, 20], out="results/plan"
 )
 print("Simulated data", results["confusion"], results["power"], results.report, sep="\n\n")

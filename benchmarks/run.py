@@ -1,4 +1,4 @@
-"""Run the benchmarks, or those named, and put their tables in docs/benchmarks.md. Linux only."""
+"""Run the benchmarks, or those named, and put their tables in the manual. Linux only."""
 
 import sys
 import tempfile
@@ -7,14 +7,23 @@ from pathlib import Path
 
 from measuring import machine
 
-PAGE = Path(__file__).resolve().parent.parent / "docs/benchmarks.md"
+DOCS = Path(__file__).resolve().parent.parent / "docs"
 
-for name in sys.argv[1:] or ["targets", "presentation", "load", "interfaces"]:
+for name in sys.argv[1:] or [
+    "targets",
+    "presentation",
+    "load",
+    "interfaces",
+    "search",
+    "calibration",
+]:
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         table = import_module(name).measure(Path(folder))
     print(table, end="\n\n", flush=True)
-    page = PAGE.read_text(encoding="utf-8")
-    for marker, text in ((name, table), ("machine", machine())):
-        before, start, rest = page.partition(f"<!-- {marker} -->")
-        page = f"{before}{start}\n\n{text}\n\n{rest[rest.index('<!-- end -->') :]}"
-    PAGE.write_text(page, encoding="utf-8")
+    for path in (DOCS / "benchmarks.md", DOCS / "comparing.md"):
+        page = path.read_text(encoding="utf-8")
+        for marker, text in ((name, table), ("machine", machine())):
+            before, start, rest = page.partition(f"<!-- {marker} -->")
+            if start:
+                page = f"{before}{start}\n\n{text}\n\n{rest[rest.index('<!-- end -->') :]}"
+        path.write_text(page, encoding="utf-8")

@@ -22,11 +22,11 @@ def gcm(c, w, bias=0.5, gamma=1, lapse=0):
     return lapse / 2 + (1 - lapse) * bias * a / (bias * a + (1 - bias) * b)
 
 
-def counts(probabilities, n, seed=0):
+def counts(probabilities, n, seed=0, stimuli=STIMULI):
     """A count table, with a participant for each row of probabilities."""
     first = np.random.default_rng(seed).binomial(n, probabilities)
     index = pd.MultiIndex.from_product(
-        [range(1, len(first) + 1), STIMULI["stimulus"], ["A", "B"]],
+        [range(1, len(first) + 1), stimuli["stimulus"], ["A", "B"]],
         names=["participant", "stimulus", "response"],
     )
     return pd.DataFrame(

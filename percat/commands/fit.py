@@ -132,7 +132,7 @@ def fit(
         elif intervals == "bootstrap":
             limits = bootstrap_intervals(fits, counts, spread, level, replicates, seed, cores)
             more[name] |= _limit_columns(fits, limits)
-    results = model_results(comparison, counts.labels, more, counts=counts)
+    results = model_results(comparison, counts, more)
 
     report = Report(f"Fits of {', '.join(comparison.fits)}", mark=trials.mark)
     add_data(report, data_summary(trials, counts, results))

@@ -6,7 +6,8 @@ from percat.analysis.models import Model
 from percat.analysis.reports.file_names import recover_files
 from percat.analysis.reports.recovery import recovery_report
 from percat.analysis.reports.report import Results
-from percat.analysis.simulation.recovery import simulate_and_fit
+from percat.analysis.simulation.power import power_table
+from percat.analysis.simulation.recovery import Contest, simulate_and_fit
 from percat.analysis.simulation.recovery_tables import summarize
 from percat.commands import PathLike
 from percat.errors import PercatError
@@ -36,7 +37,7 @@ def recover(
     Parameters
     ----------
     sizes
-        The numbers of participants to give power for.
+        The numbers of participants to give power for. More people are simulated as that needs.
     spread
         How much people differ: the SD of the log of each positive parameter.
     """
@@ -46,7 +47,9 @@ def recover(
         raise PercatError(f"Use --sizes from 2 to {MAX_SIZE:,}, such as 10,20,40.")
     loaded, pool = load_study(study), Workers(workers, scheduler)
     folder = output_folder(out, loaded.paths, recover_files())
-    found = simulate_and_fit(loaded, several(model), set or {}, n, spread, seed, pool)
+    contest = Contest.of(loaded, several(model), set or {}, spread, seed)
+    found = simulate_and_fit(contest, n, pool)
+    power = power_table(contest, sorted({*sizes}), n, pool) if len(contest.models) > 1 else None
     settings = {
         "study": loaded.name,
         "models": found.models,
@@ -55,5 +58,5 @@ def recover(
         "spread": spread,
         "seed": seed,
     }
-    recovery = summarize(found, sorted(sizes), spread, seed)
+    recovery = summarize(found, power, spread)
     return recovery_report(loaded.name, recovery).finish(folder, settings)

@@ -20,7 +20,7 @@ from percat.analysis.fitting.parameters.starts import (
     starts_of_groups,
     usual_starts,
 )
-from percat.analysis.fitting.search import search
+from percat.analysis.fitting.search import TOLERANCE, search
 from percat.analysis.models.base import Model
 from percat.errors import PercatError
 from percat.parallel import on_threads
@@ -36,6 +36,7 @@ def fit_model(
     n_starts: int | None = None,
     seed: int = 0,
     also_from: Sequence[Fits] = (),
+    tolerance: float = TOLERANCE,
 ) -> Fits:
     """Maximum likelihood fits of one model to each group.
 
@@ -46,6 +47,8 @@ def fit_model(
     also_from
         Fits to the same data of models nested in this one. Each is one more start, so this
         model cannot fit worse than they do.
+    tolerance
+        The gain in ln L that is worth another step of the first searches.
     """
     if n_starts is not None and not 1 <= n_starts <= MAX_STARTS:
         raise PercatError(f"--starts is {n_starts}. Use 1 to {MAX_STARTS}.")
@@ -60,7 +63,7 @@ def fit_model(
             nested = [
                 [embedded(smaller, layout)[groups] for smaller in also_from] for layout in variants
             ]
-            best = _best_variant(variants, alike, nested, n_starts, seed)
+            best = _best_variant(variants, alike, nested, n_starts, seed, tolerance)
             parts.append((groups, best | {"variant": best["variant"] + len(layouts)}))
         layouts += variants
     return Fits(data, layouts, **_in_order(parts))
@@ -72,13 +75,16 @@ def _best_variant(
     nested: Sequence[Sequence[Array]],
     n_starts: int | None,
     seed: int,
+    tolerance: float,
 ) -> FitArrays:
     """`nested` has further starts, (groups, θ), for each variant."""
     found, ends = [], []
     for layout, further in zip(variants, nested, strict=True):
         n_first = n_starts or usual_starts(layout)
         starts = [starts_of_groups(layout, data, n_first, seed), *(s[:, None] for s in further)]
-        arrays, losses = _searched(layout, data, np.concatenate(starts, axis=1))
+        arrays, losses = _searched(
+            layout, data, np.concatenate(starts, axis=1), tolerance=tolerance
+        )
         found.append(arrays)
         ends.append(losses[:, :n_first])
     best = np.fmin.reduce([arrays["neg_log_likelihood"] for arrays in found])
@@ -145,6 +151,7 @@ def _searched(
     starts: Array,
     base: Array | None = None,
     objectives: Objectives = choice_likelihoods,
+    tolerance: float = TOLERANCE,
 ) -> tuple[FitArrays, Array]:
     """The fits, and the -ln L at which each start ended, (groups, starts)."""
     n_groups, n_starts, size = starts.shape
@@ -155,7 +162,7 @@ def _searched(
         n, members = len(groups), np.repeat(np.arange(len(groups)), n_starts)
         theta = starts[groups].reshape(n * n_starts, size)
         optima, converged, informed = search(
-            objective, layout.transform, theta, base[groups[members]], members
+            objective, layout.transform, theta, base[groups[members]], members, tolerance
         )
         losses = np.fmin(optima.loss, np.inf).reshape(n, n_starts)
         # One start that crawled a hair further does not undo another's convergence.

@@ -112,7 +112,12 @@ def _refine(points: Points, step: Array, change: Array, where: Mask) -> None:
 
 
 def search(
-    objective: Objective, transform: Transform, theta: Array, base: Array, members: Index
+    objective: Objective,
+    transform: Transform,
+    theta: Array,
+    base: Array,
+    members: Index,
+    tolerance: float = TOLERANCE,
 ) -> tuple[Points, Mask, Mask]:
     """Minimise the loss from each row of `theta`. Searches that have ended cost nothing more.
 
@@ -141,7 +146,7 @@ def search(
         for n_steps in range(MAX_STEPS + 1):
             step = _step(transform, at, damping)
             slope = np.vecdot(at.gradient, step)
-            promises_nothing = np.abs(slope) * np.maximum(damping, 1) < TOLERANCE
+            promises_nothing = np.abs(slope) * np.maximum(damping, 1) < tolerance
             settled = promises_nothing | (damping > _MOST_DAMPING)
             ended = settled | (n_steps == MAX_STEPS)
             if ended.any():

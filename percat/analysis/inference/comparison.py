@@ -10,7 +10,7 @@ import pandas as pd
 from percat.analysis.data.counts import Counts
 from percat.analysis.fitting import Fits, Settings, fit_model
 from percat.analysis.models import MODELS, Model, configured, model_named
-from percat.analysis.statistics.selection import information_weights, select_model
+from percat.analysis.statistics.selection import information_weights
 from percat.errors import PercatError, suggest
 from percat.names import headers_beside
 
@@ -109,19 +109,3 @@ class Comparison:
         table = pd.concat(tables).sort_index(kind="stable").reset_index(drop=True)
         errors_last = sorted(dict.fromkeys(ours), key=lambda name: name.startswith("se_"))
         return table[[*label_columns, *errors_last]]
-
-    def summary(self) -> pd.DataFrame:
-        bic = self.criterion()
-        table = pd.DataFrame(
-            {
-                "model": list(self.fits),
-                "neg_log_likelihood": self.criterion("neg_log_likelihood").sum(axis=0),
-                "aic": self.criterion("aic").sum(axis=0),
-                "bic": bic.sum(axis=0),
-                "best_by_aic": np.bincount(
-                    self.criterion("aic").argmin(axis=1), minlength=len(self.fits)
-                ),
-                "best_by_bic": np.bincount(bic.argmin(axis=1), minlength=len(self.fits)),
-            }
-        )
-        return table.assign(**select_model(-bic / 2)._asdict()) if min(bic.shape) > 1 else table

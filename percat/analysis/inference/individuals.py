@@ -12,8 +12,7 @@ from percat.analysis.inference.fit_quality import FitQuality, fit_quality
 from percat.analysis.inference.results import ModelResults, model_results
 from percat.analysis.models import MODELS
 
-USUAL = ("gcm", "normal-grt", "prototype", "mixture", "linear", "guessing")
-# With fewer trials than this a person, only models of one parameter are worth fitting.
+# With fewer trials than this a person, a free bias would mostly fit noise.
 _FEW_TRIALS = 30
 
 
@@ -45,29 +44,35 @@ def apart_by_part(candidate: Candidate, data: Counts, columns: Sequence[str]) ->
     return replace(candidate, settings=replace(settings, vary={**by_part, **settings.vary}))
 
 
+def obstacles(data: Counts) -> dict[str, str]:
+    """Why each model that does not apply to these data does not."""
+    structures = [t.structure for group in range(len(data.groups)) for t in data.tallies(group)]
+    found = {}
+    for name, model in MODELS.items():
+        if model.needs_coordinates and not data.space.dimensions:
+            found[name] = "The stimuli have no coordinates. Set stimuli.dimensions."
+        elif obstacle := model.obstacle(data.space, structures):
+            found[name] = obstacle
+    return found
+
+
 def fit_individuals(trials: Trials, *, maps: str) -> IndividualFits:
     parts = part_columns(trials)
     counts = count_trials(trials, by=[PARTICIPANT], vary=parts)
     data = counts.grouped
     trials_a_person = trials.scored.sum() / len(data.groups)
     few = trials_a_person < _FEW_TRIALS
-    structures = [t.structure for group in range(len(data.groups)) for t in data.tallies(group)]
-    usable, obstacles = [], {}
-    for name in USUAL[:3] if few and data.space.dimensions else USUAL:
-        model = MODELS[name]
-        if model.needs_coordinates and not data.space.dimensions:
-            obstacles[name] = "The stimuli have no coordinates. Set stimuli.dimensions."
-        elif obstacle := model.obstacle(data.space, structures):
-            obstacles[name] = obstacle
-        else:
-            has_bias = any(parameter.name == "bias" for parameter in model.parameters(data.space))
-            settings = Settings({"bias": "equal"} if few and has_bias else {})
-            usable.append(apart_by_part(Candidate(model, settings), data, parts))
+    unusable, usable = obstacles(data), []
+    for model in (model for name, model in MODELS.items() if name not in unusable):
+        has_bias = any(parameter.name == "bias" for parameter in model.parameters(data.space))
+        settings = Settings({"bias": "equal"} if few and has_bias else {})
+        usable.append(apart_by_part(Candidate(model, settings), data, parts))
     phase = trials.table["phase"].iloc[int(trials.scored.argmax())]
-    found = IndividualFits(phase, trials_a_person, few, obstacles)
+    found = IndividualFits(phase, trials_a_person, few, unusable)
     if not usable:
         return found
     comparison = Comparison(data, usable)
     conditions = trials.table[[PARTICIPANT, "condition"]].drop_duplicates(PARTICIPANT)
-    results = model_results(comparison, counts.labels.merge(conditions, how="left"), rank=not few)
+    labels = counts.labels.merge(conditions, how="left")
+    results = model_results(comparison, replace(counts, labels=labels))
     return replace(found, results=results, quality=fit_quality(comparison, results.fits, maps=maps))

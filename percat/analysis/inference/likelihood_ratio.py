@@ -39,12 +39,11 @@ class _Scores(NamedTuple):
     people: list[Array]
 
 
-def likelihood_ratio_tests(
-    comparison: Comparison, labels: pd.DataFrame, counts: GroupedCounts | None = None
-) -> pd.DataFrame:
-    """`counts` says who is in each group. Without it, each group is one person."""
+def likelihood_ratio_tests(comparison: Comparison, counts: GroupedCounts) -> pd.DataFrame:
     tables = [
-        labels.assign(restricted=name, full=larger.name, **nested_test(smaller, larger, counts))
+        counts.labels.assign(
+            restricted=name, full=larger.name, **nested_test(smaller, larger, counts)
+        )
         for name, smaller, larger in _pairs(comparison)
     ]
     return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()

@@ -1,7 +1,7 @@
 """What a comparison of models found, as tables."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,13 +11,16 @@ from percat.analysis.data.tallying import GroupedCounts
 from percat.analysis.data.trials import Trials
 from percat.analysis.inference.comparison import Comparison
 from percat.analysis.inference.likelihood_ratio import likelihood_ratio_tests
+from percat.analysis.inference.ranking import HELD_OUT, Ranking, rank_models
 from percat.names import headers_beside
 
-# The columns of best_models, likelihood_ratio_tests and estimates that are not those of fits.
+# The columns of a report's other tables that are not those of fits.
 _BESIDE_GROUPS = ["bic_margin", "restricted", "full", "chi_square", "df", "p", "n_participants"]
 _BESIDE_GROUPS += ["adjusted_chi_square", "adjusted_df", "why_no_p", "test", "category_layout"]
 _BESIDE_GROUPS += ["variant", "parameter", "lower_quartile", "median", "upper_quartile", "n"]
 _BESIDE_GROUPS += ["n_not_determined"]
+_BESIDE_GROUPS += ["tied_with", "best_by_aic", "best_by_bic", "frequency", "exceedance"]
+_BESIDE_GROUPS += ["protected_exceedance", "omnibus_risk", "decided", "tied", "misfits"]
 
 
 @dataclass(frozen=True)
@@ -34,14 +37,13 @@ class DataSummary:
 
 @dataclass(frozen=True)
 class ModelResults:
-    """`model_comparison` and `best_models` are None if the models are not ranked."""
+    """`ranking` is None if there is one model."""
 
     group_columns: list[str]
     fits: pd.DataFrame
     n_warnings: int
     likelihood_ratio_tests: pd.DataFrame
-    model_comparison: pd.DataFrame | None
-    best_models: pd.DataFrame | None
+    ranking: Ranking | None
 
 
 def data_summary(trials: Trials, counts: GroupedCounts, results: ModelResults) -> DataSummary:
@@ -64,33 +66,20 @@ def data_summary(trials: Trials, counts: GroupedCounts, results: ModelResults) -
 
 def model_results(
     comparison: Comparison,
-    labels: pd.DataFrame,
+    counts: GroupedCounts,
     more: Mapping[str, Mapping[str, Any]] | None = None,
-    *,
-    rank: bool = True,
-    counts: GroupedCounts | None = None,
 ) -> ModelResults:
-    """`labels` has a row for each group, and `more` has further columns for each model."""
-    fits, summary, best = comparison.table(labels, more), None, None
+    """`more` has further columns for each model."""
+    fits, ranking = comparison.table(counts.labels, more), None
     # The groups' columns have one name in all of a report's tables.
-    in_fits = fits.columns[: len(labels.columns)]
-    headers = headers_beside(_BESIDE_GROUPS, in_fits, "by")
-    fits, labels = fits.rename(columns=headers), labels.set_axis(list(headers.values()), axis=1)
-    if rank and len(comparison.fits) > 1:
-        summary, bic = comparison.summary(), comparison.criterion()
-        if "cv_neg_log_likelihood" in fits:
-            totals = fits.groupby("model")["cv_neg_log_likelihood"].sum()
-            summary["cv_neg_log_likelihood"] = summary["model"].map(totals)
-        ordered, names = np.sort(bic, axis=1), np.array(list(comparison.fits))
-        best = labels.assign(
-            model=names[bic.argmin(axis=1)], bic_margin=ordered[:, 1] - ordered[:, 0]
-        )
+    headers = headers_beside(_BESIDE_GROUPS, fits.columns[: len(counts.labels.columns)], "by")
+    labels = counts.labels.set_axis(list(headers.values()), axis=1)
+    fits, counts = fits.rename(columns=headers), replace(counts, labels=labels)
+    if len(comparison.fits) > 1:
+        held_out = {
+            name: columns[HELD_OUT] for name, columns in (more or {}).items() if HELD_OUT in columns
+        }
+        ranking = rank_models(comparison, counts, held_out)
     n_warnings = sum(map(bool, fits["warnings"].tolist()))
-    return ModelResults(
-        list(labels.columns),
-        fits,
-        n_warnings,
-        likelihood_ratio_tests(comparison, labels, counts),
-        summary,
-        best,
-    )
+    tests = likelihood_ratio_tests(comparison, counts)
+    return ModelResults(list(labels.columns), fits, n_warnings, tests, ranking)

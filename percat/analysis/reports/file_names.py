@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from percat.study import Design
 
 _MODELS = ["fits", "best_models", "model_comparison", "likelihood_ratio_tests", "estimates"]
-_MODELS += ["observed_predicted"]
+_MODELS += ["observed_predicted", "model_comparison_by_condition"]
 _RATINGS = ["raters", "stress", "fit", "matches", "coordinates", "weights"]
 _STUDY = ["cells", "participants", "trials", "learning_curves", "accuracy_by_block", "roc"]
 _STUDY += ["learning_summary", "timing", "timing_summary"]

@@ -1,14 +1,11 @@
 """Which model fits whom, and how well."""
 
-from functools import partial
 from typing import TYPE_CHECKING
 
-import pandas as pd
-
-from percat.analysis.reports import charts
 from percat.analysis.reports.fit_quality import add_fit_quality
 from percat.analysis.reports.likelihood_ratio import add_likelihood_ratios
 from percat.analysis.reports.participants import add_left_out
+from percat.analysis.reports.ranking import add_ranking
 from percat.analysis.reports.report import Report
 from percat.analysis.statistics import apa
 
@@ -32,10 +29,7 @@ def add_data(report: Report, data: "DataSummary") -> None:
     if data.median_rt is not None:
         sentences.append(f"The median response time is {data.median_rt:.6g}.")
     if data.pools_people:
-        sentences.append(
-            "Pooled trials are treated as independent, so if people differ the standard errors are "
-            "too small. Bootstrap intervals resample people."
-        )
+        sentences.append("Standard errors, intervals and tests take people as the unit.")
     report.say(*sentences)
     add_left_out(report, data.left_out)
 
@@ -49,12 +43,12 @@ def add_individual_fits(report: Report, found: "IndividualFits") -> None:
         sentences.append("These models do not learn, so early trials fit poorly.")
     if found.few_trials:
         sentences.append(
-            f"With only {found.trials_a_person:.0f} trials a person, bias is fixed, and the "
-            "models are not ranked: the winner would be whichever bends most easily."
+            f"With only {found.trials_a_person:.0f} trials a person, each bias is fixed as equal."
         )
     report.say(*sentences)
-    for model, obstacle in found.obstacles.items():
-        report.cannot(f"the {model} model", obstacle)
+    for obstacle in dict.fromkeys(found.obstacles.values()):
+        models = [model for model, reason in found.obstacles.items() if reason == obstacle]
+        report.cannot(f"the {apa.listed(models)} model{'s' if models[1:] else ''}", obstacle)
     if found.results and found.quality:
         add_fits(report, found.results)
         add_fit_quality(report, found.quality)
@@ -62,8 +56,8 @@ def add_individual_fits(report: Report, found: "IndividualFits") -> None:
 
 def add_fits(report: Report, results: "ModelResults") -> None:
     fits = results.fits
-    if results.model_comparison is not None and results.best_models is not None:
-        _add_winners(report, results.model_comparison, results.best_models)
+    if results.ranking:
+        add_ranking(report, results.ranking)
     if results.n_warnings:
         report.say(
             f"{results.n_warnings:,} of {apa.counted(len(fits), 'fit')} "
@@ -79,27 +73,3 @@ def add_fits(report: Report, results: "ModelResults") -> None:
     )
     report.table("fits", fits, caption, shown)
     add_likelihood_ratios(report, results.likelihood_ratio_tests)
-
-
-def _add_winners(report: Report, summary: pd.DataFrame, best: pd.DataFrame) -> None:
-    report.keep("best_models", best)
-    if len(best) == 1:
-        winner = best.iloc[0]
-        report.say(f"By BIC, {winner['model']} fits best, ahead by {winner['bic_margin']:.1f}.")
-        report.keep("model_comparison", summary)
-        return
-    top = summary.loc[summary["protected_exceedance"].argmax()].to_dict()
-    report.figure(
-        "best_models",
-        partial(charts.bars, summary, "model", "best_by_bic", "Number best fitted"),
-        f"By BIC, {top['model']} fits {top['best_by_bic']:,} of {len(best):,} best. The "
-        "probability that it is the commonest model in the population is "
-        f"{apa.proportion(top['protected_exceedance'], 3)} (protected exceedance probability).",
-    )
-    report.table(
-        "model_comparison",
-        summary,
-        "Totals, and random-effects model selection with −BIC/2 as the log evidence. Frequency is "
-        "the estimated share of the population that follows each model.",
-        summary.drop(columns=["exceedance", "omnibus_risk"], errors="ignore"),
-    )

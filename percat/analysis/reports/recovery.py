@@ -44,12 +44,15 @@ def _add_model_recovery(report: Report, recovery: "ModelRecovery") -> None:
         "BIC (columns). A model that can mimic a simpler one loses to it.",
     )
     report.heading("Power")
-    verdicts = []
+    enough, sentences = f"{recovery.enough_power:.0%} power", []
     for model, size, largest_tried in recovery.sample_sizes.itertuples(index=False):
         if pd.isna(size):
-            verdicts.append(f"{model}: more than {largest_tried}")
+            sentences.append(f"If {model} is true, no size up to {largest_tried:,} gives {enough}.")
         else:
-            verdicts.append(f"{model}: {size}")
+            sentences.append(
+                f"If {model} is true, the smallest sample tried that gives {enough} is {size:,}."
+            )
+    report.say(*sentences)
     report.keep("sample_sizes", recovery.sample_sizes)
     report.figure(
         "power",
@@ -62,12 +65,14 @@ def _add_model_recovery(report: Report, recovery: "ModelRecovery") -> None:
             series="true_model",
             level=recovery.enough_power,
         ),
-        "How often the true model's protected exceedance probability passes "
-        f"{apa.proportion(recovery.decisive)}, in {recovery.n_studies} studies drawn from the simulated people. Of "
-        f"the sizes tried, the smallest with {recovery.enough_power:.0%} power is, for "
-        f"{'; '.join(verdicts)}.",
+        "How often a study's report would name the true model as the better account.",
     )
-    report.table("power", recovery.power, "Power, and how often a wrong model wins as decisively.")
+    report.table(
+        "power",
+        recovery.power,
+        "Power with its 95% interval, how often a wrong model is named, and how many people were "
+        "simulated to find that. The other studies cannot decide.",
+    )
 
 
 def _add_parameter_recovery(report: Report, recovery: "Recovery") -> None:

@@ -10,7 +10,8 @@ from percat.analysis.data.structure import CLASSIFICATION, RECOGNITION, TASK, Sp
 from percat.analysis.fitting import Layout, Settings, fit_model
 from percat.analysis.inference.comparison import Candidate
 from percat.analysis.inference.individuals import apart_by_part
-from percat.analysis.models import Model, Scale, configured, model_named
+from percat.analysis.inference.typical import ACCURACY, even_shares
+from percat.analysis.models import Model, configured, model_named
 from percat.analysis.simulation.manner import RECOGNITION_RATES
 from percat.analysis.simulation.memory import Memory
 from percat.analysis.simulation.strategy import Chosen, Strategy, content
@@ -18,8 +19,6 @@ from percat.errors import PercatError
 from percat.schedule import right_answers
 from percat.study import Cell, Part, Study
 
-# With nothing else to go on, a model's values are those that get this share of exemplars right.
-ACCURACY = 0.9
 # Targets are fitted as if they were the proportions in this many trials.
 _TARGET_TRIALS = 100
 # A part's name and a task.
@@ -139,7 +138,7 @@ class Defaults:
             for place in places
         ]
         data = Counts(self.space, [str(group) for group in range(len(groups))], conditions)
-        held = {} if source else self._even_shares(model)
+        held = {} if source else even_shares(model, self.space)
         fits = fit_model(model, data, Settings(held, self.by_part(model)))
 
         strategies = {}
@@ -152,15 +151,6 @@ class Defaults:
             layout = Layout(fitted.model, typical.design, typical.layout.settings, values)
             strategies[cell.name] = Strategy(layout, layout.base, typical.design)
         return strategies
-
-    def _even_shares(self, model: Model) -> dict[str, float]:
-        """Typical weights and biases, which favour no dimension or category."""
-        values: dict[str, float] = {}
-        for parameter in model.parameters(self.space):
-            if parameter.scale is Scale.SIMPLEX:
-                shares = np.broadcast_to(parameter.typical, len(parameter.elements))
-                values |= dict(zip(parameter.element_names, shares / shares.sum(), strict=True))
-        return values
 
     def _targets(
         self, model: Model, cell: Cell, source: Mapping[str, Strategy] | None

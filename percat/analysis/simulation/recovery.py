@@ -52,26 +52,46 @@ class RecoveredFits:
     parameters: pd.DataFrame
 
 
-def simulate_and_fit(
-    study: Study,
-    models: Sequence[str | Model],
-    chosen: Chosen,
-    n_people: int,
-    spread: float,
-    seed: int,
-    workers: Workers,
-) -> RecoveredFits:
-    distinct = {model.name: model for model in map(model_named, models)}
-    populations, candidates = _set_up(study, list(distinct.values()), chosen, spread)
+@dataclass(frozen=True)
+class Contest:
+    """Several models, each as a source of people and as a candidate to explain them."""
+
+    populations: Sequence[Population]
+    candidates: Sequence[Candidate]
+    seed: int
+
+    @classmethod
+    def of(
+        cls, study: Study, models: Sequence[str | Model], chosen: Chosen, spread: float, seed: int
+    ) -> "Contest":
+        distinct = {model.name: model for model in map(model_named, models)}
+        return cls(*_set_up(study, list(distinct.values()), chosen, spread), seed)
+
+    @property
+    def models(self) -> list[str]:
+        return [candidate.model.name for candidate in self.candidates]
+
+    def fitted(self, true_model: int, numbers: range) -> tuple[Comparison, dict[int, Strategy]]:
+        """Every model's fits to these people, and their truth in the same order."""
+        population = self.populations[true_model]
+        trials, truths = simulate_trials(population, numbers, [self.seed, true_model])
+        tasks = (CLASSIFICATION, RECOGNITION) if population.recognition else (CLASSIFICATION,)
+        counts = count_trials(trials, by=["participant"], vary=["part"], tasks=tasks).grouped
+        # Someone who missed every deadline has nothing to fit, and is not among the groups.
+        fitted = {int(name): truths[int(name)] for name in counts.groups}
+        return Comparison(counts, self.candidates, seed=self.seed), fitted
+
+
+def simulate_and_fit(contest: Contest, n_people: int, workers: Workers) -> RecoveredFits:
     numbers = range(1, n_people + 1)
     tasks = [
-        (population, index, candidates, numbers[start : start + _PEOPLE_PER_TASK], seed)
-        for index, population in enumerate(populations)
+        (contest, true_model, numbers[start : start + _PEOPLE_PER_TASK])
+        for true_model in range(len(contest.models))
         for start in range(0, n_people, _PEOPLE_PER_TASK)
     ]
     fits, parameters = zip(*workers.map(_recover, tasks, "Simulating and fitting"), strict=True)
     return RecoveredFits(
-        list(distinct), pd.concat(fits, ignore_index=True), pd.concat(parameters, ignore_index=True)
+        contest.models, pd.concat(fits, ignore_index=True), pd.concat(parameters, ignore_index=True)
     )
 
 
@@ -107,19 +127,14 @@ def _set_up(
 
 
 def _recover(
-    population: Population, index: int, candidates: Sequence[Candidate], numbers: range, seed: int
+    contest: Contest, true_model: int, numbers: range
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Some people's rows of the two tables of `RecoveredFits`."""
-    trials, truths = simulate_trials(population, numbers, [seed, index])
-    tasks = (CLASSIFICATION, RECOGNITION) if population.recognition else (CLASSIFICATION,)
-    counts = count_trials(trials, by=["participant"], vary=["part"], tasks=tasks).grouped
-    # Someone who missed every deadline has nothing to fit, and is not among the groups.
-    fitted = [int(name) for name in counts.groups]
-    comparison = Comparison(counts, candidates, seed=seed)
-    labels = pd.DataFrame({"true_model": population.model.name, "person": fitted})
+    comparison, truths = contest.fitted(true_model, numbers)
+    name = contest.models[true_model]
+    labels = pd.DataFrame({"true_model": name, "person": list(truths)})
     fits = comparison.table(labels)[[*labels, *_FIT_COLUMNS]]
-    true_fits = comparison.fits[population.model.name]
-    return fits, _estimates(true_fits, {number: truths[number] for number in fitted})
+    return fits, _estimates(comparison.fits[name], truths)
 
 
 def simulate_trials(

@@ -1,6 +1,5 @@
 """Can a design tell models apart, and with how many people?"""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,12 +7,8 @@ import pandas as pd
 
 from percat.analysis.arrays import Array
 from percat.analysis.simulation.recovery import RecoveredFits
-from percat.analysis.statistics.selection import select_model
 from percat.analysis.statistics.tests import correlation
 
-# A study counts as identifying a model when its protected exceedance probability passes this.
-DECISIVE = 0.95
-N_STUDIES = 200
 ENOUGH_POWER = 0.8
 
 
@@ -26,7 +21,7 @@ class ModelRecovery:
     confusion
         The share of each true model's people that each model fits best, by BIC.
     power
-        How often a study of each size, drawn from the simulated people, picks each model.
+        How often a study of each size names the true model, and how often a wrong one.
     sample_sizes
         For each true model, the smallest size tried that has enough power. Blank if none has.
     """
@@ -34,8 +29,6 @@ class ModelRecovery:
     confusion: pd.DataFrame
     power: pd.DataFrame
     sample_sizes: pd.DataFrame
-    decisive: float = DECISIVE
-    n_studies: int = N_STUDIES
     enough_power: float = ENOUGH_POWER
 
 
@@ -61,15 +54,14 @@ class Recovery:
     models: ModelRecovery | None
 
 
-def summarize(found: RecoveredFits, sizes: Sequence[int], spread: float, seed: int) -> Recovery:
+def summarize(found: RecoveredFits, power: pd.DataFrame | None, spread: float) -> Recovery:
     overview = {
         "people": found.fits["person"].max(),
         "median_responses": found.fits["n_trials"].median(),
         "spread": spread,
     }
     models = None
-    if len(found.models) > 1:
-        power = _power(found, sizes, seed)
+    if power is not None:
         models = ModelRecovery(_confusion(found), power, _sample_sizes(power))
     by_parameter = _parameter_recovery(found.parameters)
     return Recovery(
@@ -96,18 +88,6 @@ def _confusion(found: RecoveredFits) -> pd.DataFrame:
         shares = np.bincount(winners, minlength=len(found.models)) / len(winners)
         rows.append([true_model, *shares])
     return pd.DataFrame(rows, columns=["true_model", *found.models])
-
-
-def _power(found: RecoveredFits, sizes: Sequence[int], seed: int) -> pd.DataFrame:
-    rng, rows = np.random.default_rng(seed), []
-    for i, true_model in enumerate(found.models):
-        evidence = -_bic(found, true_model) / 2
-        for size in sizes:
-            studies = evidence[rng.integers(len(evidence), size=(N_STUDIES, size))]
-            decided = select_model(studies).protected_exceedance > DECISIVE
-            power = decided[:, i].mean()
-            rows.append((true_model, size, power, decided.any(axis=1).mean() - power))
-    return pd.DataFrame(rows, columns=["true_model", "participants", "power", "wrong_model"])
 
 
 def _sample_sizes(power: pd.DataFrame) -> pd.DataFrame:

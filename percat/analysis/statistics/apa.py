@@ -1,6 +1,7 @@
 """Numbers as the APA manual (7th edition) writes them."""
 
 import math
+from collections.abc import Sequence
 
 
 def number(value: float, digits: int = 2) -> str:
@@ -49,3 +50,7 @@ def chi_square(statistic: float, df: float, n: float, p: float) -> str:
 
 def counted(n: float, noun: str) -> str:
     return f"{n:,.0f} {noun}{'' if n == 1 else 's'}"
+
+
+def listed(names: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))

@@ -1,17 +1,23 @@
+import tomllib
+
 import numpy as np
 import pandas as pd
 import pytest
-from harness import ROOT, percat_command, read_rows, small_study
+from harness import REFERENCE, ROOT, percat_command, read_rows, small_study
 from people import STIMULI, counts, gcm
+from scipy.special import ndtr
 from scipy.stats import binomtest, lognorm, mannwhitneyu
 
 import percat
 from percat.analysis.models import MODELS
 from percat.errors import PercatError
 
+TINY = REFERENCE / "designs/tiny.toml"
+WEAK = {"intercept": 1.05, "slope_height": -0.03, "slope_width": 0}
+
 
 def test_model_recovery_is_reported_for_every_model(tmp_path):
-    options = "--model", ",".join(MODELS), "-n", 16, "--sizes", "8,30", "--out", tmp_path
+    options = "--model", ",".join(MODELS), "-n", 16, "--sizes", "20,30", "--out", tmp_path
     done = percat_command("recover", "stewart2002-exp2", *options)
     assert done.returncode == 0, done.stderr
     confusion = pd.read_csv(tmp_path / "confusion.csv", index_col=0)
@@ -29,11 +35,30 @@ def test_model_recovery_is_reported_for_every_model(tmp_path):
     assert len(pd.read_csv(tmp_path / "power.csv")) == 2 * len(MODELS)
 
 
-def test_power_grows_with_the_sample():
-    results = percat.recover("stewart2002-exp2", "gcm,prototype", n=100, sizes=[3, 60], workers=1)
-    power = results["power"].set_index(["true_model", "participants"])["power"].unstack()
-    assert (power[3] < 0.2).all()
-    assert (power[60] > 0.9).all()
+def test_power_is_precise_and_grows_with_the_sample():
+    def run(seed):
+        return percat.recover(
+            TINY, "linear,guessing", sizes=[4, 40], set=WEAK, spread=0, seed=seed, workers=1
+        )
+
+    first, second = run(1), run(2)
+    power = first["power"].query("true_model == 'linear'").set_index("participants")
+    assert 0.1 < power.loc[4, "power"] < 0.7 < 0.9 < power.loc[40, "power"]
+    assert first["sample_sizes"]["participants"][0] == 40
+    for table in (first["power"], second["power"]):
+        assert table["power"].between(table["lower"], table["upper"]).all()
+        assert (table["upper"] - table["lower"] <= 0.1).all()
+    np.testing.assert_allclose(first["power"]["power"], second["power"]["power"], atol=0.1)
+
+    # The same from whole studies, each simulated afresh and judged by `fit`.
+    stimuli = pd.DataFrame(tomllib.loads(TINY.read_text())["stimuli"]["table"])
+    p = np.tile(ndtr(WEAK["intercept"] + WEAK["slope_height"] * stimuli["height"]), (4, 1))
+    named = []
+    for seed in range(100):
+        data = counts(p, 5, seed, stimuli)
+        results = percat.fit(data, "linear,guessing", stimuli=stimuli, by="participant")
+        named.append(results["model_comparison"]["decided"][0])
+    assert np.mean(named) == pytest.approx(power.loc[4, "power"], abs=0.12)
 
 
 @pytest.mark.parametrize(
@@ -41,7 +66,7 @@ def test_power_grows_with_the_sample():
     [("nosofsky1991-exp1", "context,prototype", 136), ("stewart2002-exp1", "gcm,prototype", 9)],
 )
 def test_recovery_runs_on_other_designs(study, models, n_trials):
-    fits = percat.recover(study, models, n=8, sizes=[4], workers=1)["fits"]
+    fits = percat.recover(study, models, n=2, sizes=[20], workers=1)["fits"]
     assert set(fits["n_trials"]) == {n_trials}
 
 
@@ -87,9 +112,7 @@ def test_a_seed_gives_the_same_numbers_on_one_core_two_and_a_cluster():
     data = counts(np.tile(gcm(1.5, 0.7), (3, 1)), 12)
 
     def run(seed=1, **where):
-        recovered = percat.recover(
-            "stewart2002-exp3", "gcm,linear", n=110, sizes=[6], seed=seed, **where
-        )
+        recovered = percat.recover(TINY, "linear,guessing", n=110, sizes=[6], seed=seed, **where)
         options = {"intervals": "bootstrap", "replicates": 100, "seed": seed, **where}
         return (
             recovered["fits"],

@@ -1,0 +1,149 @@
+"""What a comparison would look like if another model had made the data.
+
+This is the parametric bootstrap cross-fit of Wagenmakers, Ratcliff, Gomez and Iverson (2004), with
+one change. A rival that is fitted to someone's responses also fits their noise, so data drawn from
+it are easier to recognise than its real data, and it is rejected too readily. Here the rival is
+fitted to what the leading model expects instead, which makes it as hard to reject as it can be.
+"""
+
+import math
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from percat.analysis.arrays import Array
+from percat.analysis.data.counts import Counts
+from percat.analysis.fitting import Fits, fit_model
+from percat.analysis.inference.comparison import Candidate
+from percat.analysis.inference.misfit import misfit
+from percat.analysis.inference.resampling import expected, simulated, taken
+from percat.analysis.inference.typical import typical_fits
+
+Result = TypeVar("Result")
+# Simulated data are fitted from the real data's fit, and only their ln L matters, so a short search
+# serves. A rule needs starts of its own for each of its other dimensions.
+_STARTS_A_RULE, _TOLERANCE = 3, 1e-3
+_FEWEST_COPIES, _FEWEST_DATASETS = 2, 40
+
+
+def copies_for(n_groups: int) -> int:
+    """How often to simulate each group. The fewer they are, the more often."""
+    return max(_FEWEST_COPIES, math.ceil(_FEWEST_DATASETS / n_groups))
+
+
+class Surprise(NamedTuple):
+    """For each group: how far a statistic is above its simulated mean, and that gap's variance."""
+
+    excess: Array
+    variance: Array
+
+
+class CrossFit:
+    """Each group's evidence about pairs of models. Nothing is simulated until it is asked for.
+
+    A model's *lead* over a rival is its ln L less the rival's, for one group.
+    """
+
+    def __init__(
+        self,
+        fits: Mapping[str, Fits],
+        candidates: Mapping[str, Candidate],
+        n_copies: int,
+        seed: list[int],
+    ) -> None:
+        self.fits, self.candidates, self.n_copies, self.seed = fits, candidates, n_copies, seed
+        self.data = next(iter(fits.values())).data
+        self._copies = list(range(len(self.data.groups))) * n_copies
+        self._done: dict[tuple[str, ...], Any] = {}
+
+    def lead(self, leader: str, rival: str) -> Array:
+        return self.fits[rival].neg_log_likelihood - self.fits[leader].neg_log_likelihood
+
+    def most_overfit(self, leader: str, rival: str) -> Array:
+        """A generous mean for the lead if the rival is true, when all of it is overfitting.
+
+        A model overfits by half a χ² on its parameters. The leader is allowed twice that, since
+        few trials can be fitted perfectly.
+        """
+        fits = self.fits[leader]
+        charged = fits.n_parameters + fits.choice_cost
+        return np.maximum(charged - self.fits[rival].n_parameters / 2, charged / 2)
+
+    def if_rival_true(self, leader: str, rival: str) -> Surprise:
+        """The lead, against what the rival's own data give."""
+
+        def compute() -> Surprise:
+            mimic = self._refit(expected(self.fits[leader]), self.fits[rival])
+            data = self._drawn(mimic, leader, rival)
+            of_leader, of_rival = (
+                self._refit(data, taken(fits, self._copies)) for fits in (self.fits[leader], mimic)
+            )
+            leads = of_rival.neg_log_likelihood - of_leader.neg_log_likelihood
+            return self._surprise(self.lead(leader, rival), leads)
+
+        return self._once(("rival", leader, rival), compute)
+
+    def if_leader_true(self, leader: str, rival: str) -> Surprise:
+        """The lead, against what the leader's own data give."""
+
+        def compute() -> Surprise:
+            of_leader = self._refitted_to_itself(leader)
+            of_rival = self._refit(of_leader.data, taken(self.fits[rival], self._copies))
+            leads = of_rival.neg_log_likelihood - of_leader.neg_log_likelihood
+            return self._surprise(self.lead(leader, rival), leads)
+
+        return self._once(("leader", leader, rival), compute)
+
+    def misfit(self, model: str) -> Surprise:
+        """How far the responses are from the model's, against its own data."""
+        return self._surprise(misfit(self.fits[model]), misfit(self._refitted_to_itself(model)))
+
+    def typical_gap(self, leader: str, rival: str) -> Array:
+        """The ln L that the leader loses on the rival's typical responses. 0 if there are none."""
+
+        def compute() -> Array:
+            typical = self._once(
+                ("typical", rival), lambda: typical_fits(self.candidates[rival], self.data)
+            )
+            if typical is None:
+                return np.zeros(len(self.data.groups))
+            data = expected(typical)
+            return self._refit(data, self.fits[leader]).neg_log_likelihood - typical.score(data)
+
+        return self._once(("gap", leader, rival), compute)
+
+    def _refitted_to_itself(self, model: str) -> Fits:
+        def compute() -> Fits:
+            fits = self.fits[model]
+            return self._refit(self._drawn(fits, model, model), taken(fits, self._copies))
+
+        return self._once(("itself", model), compute)
+
+    def _drawn(self, fits: Fits, *pair: str) -> Counts:
+        # Each pair has its own seed, so no result depends on which others were asked for.
+        rng = np.random.default_rng([*self.seed, *" ".join(pair).encode()])
+        return simulated(taken(fits, self._copies), rng)
+
+    def _refit(self, data: Counts, start: Fits) -> Fits:
+        candidate = self.candidates[start.name]
+        is_rule = len(start.layouts) > 1 and not candidate.model.convex
+        return fit_model(
+            candidate.model,
+            data,
+            candidate.settings,
+            n_starts=_STARTS_A_RULE if is_rule else 1,
+            also_from=[start],
+            tolerance=_TOLERANCE,
+        )
+
+    def _surprise(self, observed: Array, simulations: Array) -> Surprise:
+        by_copy = simulations.reshape(self.n_copies, -1)
+        variance = by_copy.var(axis=0, ddof=1) * (1 + 1 / self.n_copies)
+        return Surprise(observed - by_copy.mean(axis=0), variance)
+
+    def _once(self, key: tuple[str, ...], compute: Callable[[], Result]) -> Result:
+        if key not in self._done:
+            self._done[key] = compute()
+        result: Result = self._done[key]
+        return result

@@ -1,0 +1,104 @@
+"""Which model is the better account, if the data can tell."""
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from percat.analysis.reports import charts
+from percat.analysis.reports.report import Report
+from percat.analysis.statistics import apa
+
+if TYPE_CHECKING:
+    from percat.analysis.inference.ranking import Ranking, Standings
+    from percat.analysis.inference.sampled_verdicts import Verdict
+
+_TOTALS = ["model", "neg_log_likelihood", "aic", "bic", "cv_neg_log_likelihood"]
+
+
+def add_ranking(report: Report, ranking: "Ranking") -> None:
+    overall = ranking.overall
+    report.say(*_conclusion(overall.verdict), _basis(overall, ranking.unpooled))
+    caption = (
+        "Totals, and each model's standing. A lower AIC or BIC is better, but a model that mimics "
+        "another can have the lower total on that other's data. So a model is named only if data "
+        "simulated from its rivals, on these stimuli, would not give it this lead."
+    )
+    report.table("model_comparison", overall.table, caption, _shown(overall))
+    if ranking.conditions_table is not None:
+        report.keep("model_comparison_by_condition", ranking.conditions_table)
+        rows = [
+            (name, each.verdict.n_judged, _in_brief(each.verdict))
+            for name, each in ranking.by_condition.items()
+        ]
+        table = pd.DataFrame(rows, columns=["condition", "people_judged", "verdict"])
+        caption = "Each condition on its own. model_comparison_by_condition.csv has the totals."
+        report.table("", table, caption)
+    elif ranking.n_conditions > 1:
+        why = f"There are {ranking.n_conditions:,}. Pick some with --where."
+        report.cannot("a verdict for each condition", why)
+    report.keep("best_models", ranking.best_models)
+    if overall.n_people > 1:
+        _add_counts(report, overall)
+
+
+def _conclusion(verdict: "Verdict") -> list[str]:
+    if verdict.named is None:
+        return [
+            f"These data cannot decide among {apa.listed(verdict.tied)}, which are tied.",
+            f"To find a design or a sample size that can, try percat recover STUDY --model "
+            f"{','.join(verdict.tied)}.",
+        ]
+    sentences = [f"Of these models, {verdict.named} is the better account."]
+    if verdict.not_needed:
+        sentences.append(
+            f"The data do not rule out {apa.listed(verdict.not_needed)}, whose further parameters "
+            "gain no more than they would by chance."
+        )
+    if verdict.misfits:
+        sentences.append(
+            f"Even so, {verdict.named} misfits: the responses are further from its predictions "
+            "than its own simulated data are."
+        )
+    return sentences
+
+
+def _basis(standings: "Standings", unpooled: bool) -> str:
+    n_judged = standings.verdict.n_judged
+    if unpooled:
+        return (
+            f"This rests on separate fits to {apa.counted(n_judged, 'participant')}, and not on "
+            "the pooled totals below, because an average of people need follow no one's model."
+        )
+    if n_judged < standings.n_people:
+        return f"This rests on a random {n_judged:,} of the {standings.n_people:,} participants."
+    return ""
+
+
+def _in_brief(verdict: "Verdict") -> str:
+    if verdict.named is None:
+        return f"cannot decide among {apa.listed(verdict.tied)}"
+    return f"{verdict.named}, which misfits" if verdict.misfits else verdict.named
+
+
+def _shown(standings: "Standings") -> pd.DataFrame:
+    table, verdict = standings.table, standings.verdict
+    words = dict.fromkeys(verdict.not_needed, "not needed") | dict.fromkeys(verdict.tied, "tied")
+    shown = table[[name for name in _TOTALS if name in table]].assign(
+        standing=[
+            "named" if model == verdict.named else words.get(model, "rejected")
+            for model in table["model"]
+        ]
+    )
+    return shown.sort_values("aic", kind="stable")
+
+
+def _add_counts(report: Report, standings: "Standings") -> None:
+    ties = f", leaving out {standings.n_tied:,} for whom models tie" if standings.n_tied else ""
+    report.figure(
+        "best_models",
+        partial(charts.bars, standings.table, "model", "best_by_bic", "Number best fitted"),
+        f"How many of the {standings.n_people:,} participants each model fits best by BIC{ties}. "
+        "One person's data favour models with few parameters, so these are not counts of who "
+        "follows which model.",
+    )
