@@ -78,6 +78,11 @@ class Defaults:
 
     def strategies(self, model: Model) -> dict[str, Strategy]:
         """For each cell, by its name."""
+        if model.needs_coordinates and not self.space.dimensions:
+            raise PercatError(
+                f"{model.name} needs the stimuli's coordinates, and {self.study.name} gives none. "
+                "Name their columns in stimuli.dimensions, or use --model guessing."
+            )
         taught = [s for s in self._structures.values() if len(s.exemplars)]
         if obstacle := model.obstacle(self.space, taught):
             raise PercatError(obstacle)
