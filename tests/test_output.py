@@ -84,6 +84,8 @@ def test_no_command_replaces_its_input(tmp_path):
     study, data, out = small_study(tmp_path), tmp_path / "data", tmp_path / "deep/out"
     percat.simulate(study, 2, data=data)
     percat.export(data, out=out)
+    with pytest.raises(percat.PercatError, match="inside the data folder"):
+        percat.export(data, out=tmp_path)
     before = contents(out)
     trials = next((out / "data").iterdir())
     for source in (trials, out / "data", out, out / "data/../data/*.csv"):

@@ -36,8 +36,12 @@ def export(
     someone, so they are shared only for the questions that `answers` names. Unfinished and
     excluded sessions are shared too, and participants.csv says which they are.
     """
-    if Path(out).resolve().is_relative_to(Path(data).resolve()):
-        raise PercatError(f"{out} is inside the data folder. Choose another place with --out.")
+    for place in (Path(out), Path(out, "data"), Path(out, "materials")):
+        if place.resolve().is_relative_to(Path(data).resolve()):
+            raise PercatError(
+                f"The export would write to {place}, which is inside the data folder. Choose "
+                "another place with --out."
+            )
     found = of_first_kind(cohorts(find_sessions(data), study))
     states = {session: "complete" for cohort in found for session in cohort.included.values()}
     states |= {out.session: out.cause for cohort in found for out in cohort.left_out if out.kept}

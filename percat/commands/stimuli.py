@@ -152,9 +152,9 @@ def _pictures(
         yield "structure.png", _saved(figure, "png")
     for item, shapes in zip(items, drawings, strict=True):
         width_mm, height_mm = (side + 2 * _MARGIN_MM for side in extent_mm(shapes))
-        yield f"svg/{item.name}.svg", _saved(painter.figure(shapes, width_mm, height_mm), "svg")
-        png = io.BytesIO()
-        dpi = print_dpi(width_mm, height_mm)
+        svg, png, dpi = io.BytesIO(), io.BytesIO(), print_dpi(width_mm, height_mm)
+        save(painter.figure(shapes, width_mm, height_mm), svg, "svg", dpi)
+        yield f"svg/{item.name}.svg", svg.getvalue()
         bitmap = painter.bitmap(shapes, dpi / MM_PER_INCH, _MARGIN_MM).convert("RGB")
         bitmap.save(png, "PNG", dpi=(dpi, dpi), compress_level=2)
         yield f"png/{item.name}.png", png.getvalue()

@@ -62,11 +62,15 @@ def test_an_image_of_too_many_pixels_is_refused(size, tmp_path):
 
 def test_images_without_dimensions_can_only_be_guessed_at(tmp_path):
     phases = '{ name = "training" }, { name = "transfer", recognition = true, confidence = 3 }'
+    phases += ', { name = "rating", pairs = "all" }'
     study = study_of_images(tmp_path, (3, 3), phases=phases)
     with pytest.raises(percat.PercatError, match=r"stimuli\.dimensions.*--model guessing"):
         percat.simulate(study, 1, data=tmp_path / "data")
     (path,) = percat.simulate(study, 1, model="guessing", data=tmp_path / "data")
-    assert len(read_rows(path)) == 4
+    assert len(read_rows(path)) == 5
+    study = study_of_images(tmp_path, (3, 3), phases='{ name = "rating", pairs = 3 }')
+    (path,) = percat.simulate(study, 1, data=tmp_path / "ratings")
+    assert all(row["similarity"] for row in read_rows(path))
 
 
 def test_a_mistyped_study_is_named(tmp_path):

@@ -92,9 +92,10 @@ def predictions(comparison: Comparison, labels: pd.DataFrame) -> pd.DataFrame:
     space, parts = comparison.data.space, []
     levels = pd.DataFrame([condition.labels for condition in comparison.data.conditions])
     ours = ["model", *(f"{kind}_{name}" for kind in "np" for name in space.categories)]
-    # A column that is both a dimension and a group's label holds the same values as either.
     headers = headers_beside(ours, [*labels.columns, *levels.columns], "by")
-    headers |= headers_beside(ours, space.dimensions, "dimension")
+    dimensions = headers_beside(
+        [*ours, "stimulus", *headers.values()], space.dimensions, "dimension"
+    )
     labels, levels = labels.rename(columns=headers), levels.rename(columns=headers)
     for name, fits in comparison.fits.items():
         found: list[tuple[int, int, Tally, Array]] = sorted(fits.fitted(), key=lambda row: row[:2])
@@ -108,7 +109,7 @@ def predictions(comparison: Comparison, labels: pd.DataFrame) -> pd.DataFrame:
             for structure, counts in tallies
             for stimulus in structure.names or [""] * len(counts)
         ]
-        table[[headers[dimension] for dimension in space.dimensions]] = np.concatenate(
+        table[list(dimensions.values())] = np.concatenate(
             [tally.structure.stimuli for tally in tallies]
         )
         counts = np.concatenate([tally.counts for tally in tallies])
