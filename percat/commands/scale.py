@@ -7,6 +7,7 @@ from functools import cache
 import numpy as np
 
 from percat.analysis.arrays import Array
+from percat.analysis.data.rating_files import DISSIMILARITY
 from percat.analysis.data.reading import named_inputs, read_ratings
 from percat.analysis.data.request import Request, Wanted
 from percat.analysis.data.stimulus_table import (
@@ -52,12 +53,18 @@ def scale(
 ) -> Results:
     """Place items in `dims` dimensions, from rows of participant, item1, item2 and similarity.
 
+    A column of dissimilarity, or a square or triangular matrix, will do as well.
+
     Parameters
     ----------
     stimuli
         The items' physical values, one column for each dimension, to rotate the solution to.
     exclude_below
         Leave out raters whose correlation with the mean of all is below this.
+    ratings
+        "similarity" or "dissimilarity": what high numbers mean, if the data leave it open.
+    header
+        Names for the columns of files that have no header row.
     """
     if model not in _METHODS:
         raise PercatError(f"There is no scaling model called {model}. {suggest(model, _METHODS)}")
@@ -80,6 +87,8 @@ def scale(
     report = Report("Multidimensional scaling", mark=trials.mark)
     report.heading("Ratings")
     add_raters(report, found)
+    meaning = "different" if rated.kind == DISSIMILARITY else "alike"
+    report.say(f"Higher ratings are taken to mean that two items are more {meaning}.")
     if model == "indscal" and not (varied := rated.varied()).all():
         report.say(
             "Left out for giving every pair one rating: "
@@ -100,7 +109,8 @@ def scale(
     add_solution(report, scaling(rated, solve(dims), physical))
     if folder and model == "nonmetric":
         add_stress(report, stress_by_dimensions(solve, min(dims + 2, len(rated.items) - 2, 20)))
-    return report.finish(folder, {"model": model, "dims": dims, "starts": starts, "seed": seed})
+    used = {"model": model, "dims": dims, "ratings": rated.kind, "starts": starts, "seed": seed}
+    return report.finish(folder, used)
 
 
 def _physical(source: Source, items: Sequence[str], dims: int) -> dict[str, Array]:

@@ -31,7 +31,7 @@ from percat.study.schema import (
     Simulation,
     StudyFile,
 )
-from percat.tables.reading import decode
+from percat.tables.text import decode
 
 BUILTIN_FOLDER = Path(__file__).parent / "builtin"
 MAX_FILE_BYTES = 2_000_000

@@ -13,9 +13,9 @@ from itertools import count
 from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
-from percat.errors import PercatError, listed, suggest
+from percat.errors import PercatError, listed, suggest_column
 from percat.tables.writing import FORMULA_START
 
 # What R, pandas, PsychoPy, jsPsych, OpenSesame and Excel write for "nothing".
@@ -23,8 +23,12 @@ MISSING = frozenset(
     {"", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "None", "null", "NULL", "undefined", "[]"}
 )
 _REMEMBERED_CELLS = 20_000
+# A third of the memory that Python's strings take.
+_PACKED_TEXT = np.dtypes.StringDType()
 _WHOLE = re.compile(r"(-?\d+)[.,]0+")
 _DIGITS = re.compile(r"\d+")
+_FRACTION = re.compile(r"\d*[.,]\d+")
+_THOUSAND_OR_FRACTION = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _COMMA_NUMBER = re.compile(r"[-+−]?[\d.]*\d,\d+")
 _THOUSANDS = {
     mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}([{mark}]\d{{3}})+(?P<decimals>[{decimal}]\d+)?")
@@ -36,6 +40,10 @@ _THOUSANDS = {
 def header_key(name: object) -> str:
     """Headers match whatever their letter case and spacing."""
     return "_".join(str(name).casefold().split())
+
+
+def no_column(source: str, name: str, headers: Iterable[str]) -> str:
+    return f"{source}: there is no column {name}. {suggest_column(name, filter(None, headers))}"
 
 
 def label(cell: object) -> str:
@@ -100,14 +108,14 @@ class ColumnBuilder:
         self._codes.fromlist(list(map(self._seen.__getitem__, cells)))
         # Measurements seldom repeat, and looking them all up would triple their memory.
         if len(self._seen) > _REMEMBERED_CELLS:
-            self._set_aside()
+            self._set_aside(_PACKED_TEXT)
 
     def column(self, header: str) -> Column:
-        self._set_aside()
+        self._set_aside(_PACKED_TEXT if self._cells else object)
         return Column(header, np.concatenate(self._cells), np.asarray(self._codes, dtype=np.intp))
 
-    def _set_aside(self) -> None:
-        self._cells.append(np.array(list(self._seen), dtype=object))
+    def _set_aside(self, dtype: DTypeLike) -> None:
+        self._cells.append(np.array(list(self._seen), dtype=dtype))
         # The counter runs on, so later codes index the cells that follow these.
         self._seen.clear()
 
@@ -157,6 +165,9 @@ class Table:
             header = next(table.columns[key].header for table in tables if key in table.columns)
             pieces = [table.columns.get(key) or _blank_column(len(table)) for table in tables]
             cells = [piece.cells for piece in pieces]
+            if len({some.dtype for some in cells}) > 1:
+                is_packed = any(some.dtype == _PACKED_TEXT for some in cells)
+                cells = [some.astype(_PACKED_TEXT if is_packed else object) for some in cells]
             codes = _one_after_another([piece.codes for piece in pieces], map(len, cells))
             columns[key] = Column(header, np.concatenate(cells), codes)
         return cls(
@@ -181,8 +192,7 @@ class Table:
 
     def column(self, name: str) -> Column:
         if name not in self:
-            remedy = suggest(name, filter(None, self.headers))
-            raise PercatError(f"{self.source}: there is no column {name}. {remedy}")
+            raise PercatError(no_column(self.source, name, self.headers))
         return self.columns[header_key(name)]
 
     def refuse(self, row: int | np.integer, name: str, problem: str) -> NoReturn:
@@ -208,7 +218,7 @@ class Table:
     def labels(self, name: str, *, blanks: Iterable[str] = MISSING) -> Labels:
         """The column as names, with every spelling in `blanks` as the empty name."""
         _, cells, codes = self.column(name)
-        if cells.dtype != object:
+        if cells.dtype == float:
             cells, inverse = np.unique(cells, return_inverse=True)
             codes = inverse[codes]
         nothing = frozenset(blanks)
@@ -240,11 +250,13 @@ class Table:
         self, cells: NDArray[Any], codes: NDArray[np.intp]
     ) -> tuple[NDArray[np.float64], dict[int, str]]:
         """Each distinct cell's value, and what is wrong with those that have none."""
-        if cells.dtype != object:
+        if cells.dtype == float:
             return cells, {}
         if not any(origin.decimal_commas for origin in self.origins):
             with suppress(ValueError, TypeError):
-                return np.where(cells == "", math.nan, cells).astype(float), {}
+                values, filled = np.full(len(cells), math.nan), cells != ""
+                values[filled] = cells[filled].astype(float)
+                return values, {}
         origin_of_cell = np.zeros(len(cells), np.intp)
         origin_of_cell[codes] = self.origin_of_row
         values, problems = np.full(len(cells), math.nan), {}
@@ -263,6 +275,22 @@ class Table:
         if (blank := np.isnan(values) & must_parse).any():
             self.refuse(blank.argmax(), name, "the cell is empty or NA. Give a number.")
         return values
+
+    def refuse_unclear_thousands(self, name: str) -> None:
+        """Among whole numbers, or where semicolons part the cells, 1.200 may well be 1200."""
+        _, cells, codes = self.column(name)
+        if cells.dtype == float:
+            return
+        texts = [cell.strip() if isinstance(cell, str) else "" for cell in cells.tolist()]
+        unclear = np.array([bool(_THOUSAND_OR_FRACTION.fullmatch(text)) for text in texts])
+        if not unclear.any():
+            return
+        clear = [text for text, doubtful in zip(texts, unclear, strict=True) if not doubtful]
+        if any(_FRACTION.fullmatch(text) for text in clear):
+            return
+        semicolons = np.array([origin.semicolons for origin in self.origins])[self.origin_of_row]
+        if (rows := unclear[codes] & (semicolons | any(map(str.isdecimal, clear)))).any():
+            self.refuse(rows.argmax(), name, _unclear_mark(texts[codes[rows.argmax()]]))
 
     def matches(self, name: str, wanted: Iterable[str]) -> NDArray[np.bool_]:
         """Which rows have one of the `wanted` values in this column."""
@@ -289,11 +317,18 @@ def _one_after_another(
 
 def _has_decimal_commas(columns: Iterable[Column]) -> bool:
     """Whether some cell has a comma that cannot be marking thousands."""
-    written = (column.cells[:50].tolist() for column in columns if column.cells.dtype == object)
+    written = (column.cells[:50].tolist() for column in columns if column.cells.dtype != float)
     samples = (
         cell.strip() for cells in written for cell in cells if type(cell) is str and "," in cell
     )
     return any(_COMMA_NUMBER.fullmatch(t) and not _THOUSANDS[","].fullmatch(t) for t in samples)
+
+
+def _unclear_mark(text: str) -> str:
+    return (
+        f"the {'comma' if ',' in text else 'point'} in {text} could mark thousands or decimals. "
+        "Save numbers with no thousands separator, and one kind of decimal mark."
+    )
 
 
 def _number(cell: str, origin: Origin) -> float:
@@ -306,10 +341,7 @@ def _number(cell: str, origin: Origin) -> float:
         if mark == " " or grouped["decimals"] or text.count(mark) > 1:
             text = text.replace(mark, "")
         elif (mark == ".") == origin.decimal_commas and not (mark == "," and origin.semicolons):
-            raise PercatError(
-                f"the {'comma' if mark == ',' else 'point'} in {text} could mark thousands or "
-                "decimals. Save numbers with no thousands separator, and one kind of decimal mark."
-            )
+            raise PercatError(_unclear_mark(text))
         break
     try:
         return float(text.replace(",", "."))

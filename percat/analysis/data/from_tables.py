@@ -111,12 +111,12 @@ def table_trials(
 
 def rating_trials(sources: "Sequence[Source]", request: Request) -> Trials:
     """Trials on which the similarity of a pair was rated."""
-    table, files, sign = read_pairs(sources, [PARTICIPANT, "phase", "session", OURS], request)
+    table, files, kind = read_pairs(sources, [PARTICIPANT, "phase", "session", OURS], request)
     table, scoring, mark = _selected(table, request, ["rating"], "similarity")
-    similarity = sign * table.numbers("similarity", must_parse=scoring.rows)
+    similarity = table.numbers("similarity", must_parse=scoring.rows)
     scoring.keep(np.isfinite(similarity), "no rating")
     names = {name: _names(table, name, scoring.rows) for name in (PARTICIPANT, *_PAIR)}
-    rated = pd.DataFrame(names | {"similarity": similarity})[scoring.rows].reset_index(drop=True)
+    rated = pd.DataFrame(names | {kind: similarity})[scoring.rows].reset_index(drop=True)
     nothing = np.full(len(rated), NONE)
     return Trials(
         rated,

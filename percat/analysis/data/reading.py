@@ -9,6 +9,7 @@ from percat.analysis.data.coordinates import Coordinates
 from percat.analysis.data.from_sessions import has_values, session_trials
 from percat.analysis.data.from_tables import rating_trials, table_trials
 from percat.analysis.data.inclusion import Cohort, cohorts, of_first_kind
+from percat.analysis.data.rating_files import SIMILARITY
 from percat.analysis.data.request import Request, rows_passing
 from percat.analysis.data.session_files import is_session, read_sessions, session_paths
 from percat.analysis.data.sources import each_source
@@ -43,7 +44,7 @@ def read_ratings(data: "Source | Sequence[Source]", request: Request) -> Trials:
     cohort, others = _sessions_and_others(data, request)
     if cohort is None:
         return _nonempty(rating_trials(others, request))
-    if not others and not request.columns:
+    if not others and not request.columns and request.ratings in (None, SIMILARITY):
         return _nonempty(session_trials(cohort, request, phases=["rating"]))
     named = [*request.filtered, *request.columns.values()]
     everything = session_trials(cohort, Request(more_columns=named))

@@ -102,11 +102,13 @@ def add_solution(
         partial(_configuration, items, scaling.coordinates, groups or [""] * len(items)),
         "The solution. It aims to put items closer together the more similar they were rated.",
     )
+    trend = "falls as rated similarity rises"
+    if scaling.rated_dissimilarity:
+        trend = "rises with rated dissimilarity"
     report.figure(
         "shepard",
         partial(_shepard, scaling),
-        "Shepard diagram. The more closely distance falls as rated similarity rises, the better "
-        "the fit.",
+        f"Shepard diagram. The more closely distance {trend}, the better the fit.",
     )
     if scaling.weights is not None:
         caption = "Each person's weights on squared differences. They average 1."
@@ -156,7 +158,8 @@ def _shepard(scaling: "Scaling") -> "Figure":
         rasterized=True,
     )
     if scaling.weights is None:
-        order = np.lexsort((-disparities, rated))
+        order = np.lexsort((disparities if scaling.rated_dissimilarity else -disparities, rated))
         axes.plot(rated[order], disparities[order], color=COLORS[1], linewidth=1)
-    axes.set(xlabel="Rated similarity", ylabel="Distance in the solution")
+    kind = "dissimilarity" if scaling.rated_dissimilarity else "similarity"
+    axes.set(xlabel=f"Rated {kind}", ylabel="Distance in the solution")
     return figure

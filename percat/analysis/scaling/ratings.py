@@ -7,23 +7,28 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from percat.analysis.arrays import Array, Index
+from percat.analysis.data.rating_files import DISSIMILARITY, MAX_ITEMS, SIMILARITY
 from percat.analysis.data.trials import PARTICIPANT, Trials
 from percat.analysis.statistics.tests import correlation
 from percat.errors import PercatError, listed
 from percat.tables import Labels, match_key
 
-MAX_ITEMS, MAX_CELLS = 1000, 20_000_000
+MAX_CELLS = 20_000_000
 
 
 @dataclass(frozen=True)
 class Ratings:
-    """`pairs` is (2, pairs), and holds those that anyone rated. `values` is NaN where unrated."""
+    """`pairs` is (2, pairs), and holds those that anyone rated. `values` is NaN where unrated.
+
+    It rises with similarity, so ratings whose `kind` is dissimilarity are negated.
+    """
 
     participants: list[str]
     items: list[str]
     pairs: Index
     values: Array
     n_self_pairs: int = 0
+    kind: str = SIMILARITY
 
     @classmethod
     def of_trials(cls, trials: Trials) -> "Ratings":
@@ -41,13 +46,11 @@ class Ratings:
             Labels.of(labels.names, labels.codes[rows])
             for labels in map(trials.labels, (PARTICIPANT, "item1", "item2"))
         )
-        # One spelling for each item, whichever column it is in.
-        spellings = {match_key(name): name for name in reversed(first.names + second.names)}
-        first, second = (
-            Labels([spellings[match_key(name)] for name in names], codes)
-            for names, codes in (first, second)
-        )
-        return cls.of(person, first, second, trials.table["similarity"].to_numpy(float)[rows])
+        first, second = _one_spelling_each(person, first, second)
+        if DISSIMILARITY in trials.table and SIMILARITY not in trials.table:
+            similarity = -trials.table[DISSIMILARITY].to_numpy(float)[rows]
+            return replace(cls.of(person, first, second, similarity), kind=DISSIMILARITY)
+        return cls.of(person, first, second, trials.table[SIMILARITY].to_numpy(float)[rows])
 
     @classmethod
     def of(cls, participant: Labels, first: Labels, second: Labels, similarity: Array) -> "Ratings":
@@ -121,3 +124,27 @@ class Ratings:
             )
         if not np.ptp(self.mean):
             raise PercatError("All pairs have the same mean rating, so there is nothing to scale.")
+
+
+def _one_spelling_each(person: Labels, first: Labels, second: Labels) -> tuple[Labels, Labels]:
+    """01 and 1, or a and A, are one item only if a column or a rater keeps to one spelling."""
+    names, recoded = Labels.of(first.names + second.names)
+    keys = Labels.of([match_key(name) for name in names]).codes
+    a, b = recoded[first.codes], recoded[len(first.names) + second.codes]
+    # Where such names are rated against each other, they were meant to differ.
+    if keys.max() + 1 == len(names) or ((keys[a] == keys[b]) & (a != b)).any():
+        return first, second
+    for column in (a, b):
+        used: dict[tuple[int, int], int] = {}
+        for rater, item in np.unique(np.column_stack([person.codes, column]), axis=0).tolist():
+            if (other := used.setdefault((rater, keys[item]), item)) != item:
+                raise PercatError(
+                    f"{names[other]} and {names[item]} could be one item or two. Spell them alike, "
+                    "or give them names that differ by more than letter case and leading zeros."
+                )
+    spellings = {match_key(name): name for name in reversed(first.names + second.names)}
+    first, second = (
+        Labels([spellings[match_key(name)] for name in column_names], codes)
+        for column_names, codes in (first, second)
+    )
+    return first, second

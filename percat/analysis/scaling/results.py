@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from percat.analysis.arrays import Array
+from percat.analysis.data.rating_files import DISSIMILARITY
 from percat.analysis.scaling.ratings import Ratings
 from percat.analysis.scaling.solutions import Solution
 from percat.analysis.statistics.tests import correlation
@@ -39,6 +40,7 @@ class Scaling:
     few_ratings: bool
     weights: pd.DataFrame | None
     shepard: tuple[Array, Array, Array]
+    rated_dissimilarity: bool
 
 
 def raters(ratings: Ratings, least_agreement: float | None) -> Raters:
@@ -92,5 +94,6 @@ def scaling(
         {name: correlation(coordinates[name], values) for name, values in (physical or {}).items()},
         few_ratings=ratings.pairs.shape[1] < 2 * n_items * n_dimensions,
         weights=weights,
-        shepard=(rated, distances, disparities),
+        shepard=(-rated if ratings.kind == DISSIMILARITY else rated, distances, disparities),
+        rated_dissimilarity=ratings.kind == DISSIMILARITY,
     )
