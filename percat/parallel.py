@@ -11,6 +11,7 @@ from itertools import chain, islice
 from typing import Any, TypeVar
 
 from percat.errors import PercatError
+from percat.options import say_unused
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -48,6 +49,8 @@ class Workers:
     def __post_init__(self) -> None:
         if self.count is not None and not 1 <= self.count <= 1024:
             raise PercatError(f"--workers is {self.count}. Use 1 to 1024.")
+        if self.count is not None and self.scheduler:
+            say_unused("--workers", "with --scheduler, whose cluster has its own")
 
     def map(
         self, function: Callable[..., Result], tasks: Sequence[tuple[Any, ...]], title: str

@@ -7,10 +7,13 @@ import sys
 import typer
 
 from percat.cli import analysis, data, running, studies
+from percat.cli.repeats import RefusingRepeats
 from percat.errors import PercatError
 from percat.version import __version__
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app = typer.Typer(
+    cls=RefusingRepeats, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False
+)
 for module in (studies, running, data, analysis):
     app.add_typer(module.app)
 

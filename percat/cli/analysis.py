@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option, Typer
 
 import percat
-from percat.cli.options import Out, Seed, Set, Study, pairs, settings
+from percat.cli.options import Out, Seed, Set, Study, by_name, names, pairs, settings
 from percat.commands import DATA
 from percat.errors import PercatError
 from percat.options import several
@@ -15,7 +15,7 @@ app = Typer()
 PANEL = "Analyse"
 
 Files = Annotated[list[Path], Argument(help="CSV, TSV, xlsx or jsPsych JSON files, or a folder.")]
-Models = Annotated[str, Option(help="One or more, with commas: gcm,prototype,linear.")]
+Models = Annotated[list[str], Option(help="One or more, with commas: gcm,prototype,linear.")]
 Column = Annotated[
     list[str] | None, Option(metavar="ROLE=HEADER", help="A file's own name for a column.")
 ]
@@ -24,7 +24,7 @@ Header = Annotated[
 ]
 Where = Annotated[
     list[str] | None,
-    Option(metavar="COLUMN=VALUE", help="Score these rows. COLUMN!=VALUE drops them."),
+    Option(metavar="COLUMN=VALUE", help='Score these rows. Also != < <= > >=, as in "rt>=200".'),
 ]
 OneStudy = Annotated[str | None, Option(help="Only this study's sessions.")]
 Pool = Annotated[bool, Option("--pool", help="Pool the versions of a changed study file.")]
@@ -34,12 +34,12 @@ Processes = Annotated[int | None, Option(help="How many processes. One for each 
 Scheduler = Annotated[str | None, Option(help="A Dask scheduler's address, to run on a cluster.")]
 
 
-def _listed(option: str, given: list[str] | None) -> dict[str, list[str]]:
-    """A name may be given more than once."""
-    values: dict[str, list[str]] = {}
-    for name, value in pairs(option, given):
-        values.setdefault(name, []).append(value)
-    return values
+def _varied(given: list[str] | None) -> dict[str, list[str]]:
+    """A parameter may be given more than once, to vary by each of the columns."""
+    columns: dict[str, list[str]] = {}
+    for parameter, text in pairs("--vary", given):
+        columns.setdefault(parameter, []).extend(several(text))
+    return columns
 
 
 def _announce(results: "percat.Results") -> None:
@@ -90,10 +90,13 @@ def fit(
     stimuli: Annotated[
         Path | None, Option(help="A table of stimulus, dimensions and category.")
     ] = None,
-    dims: Annotated[str, Option(metavar="A,B", help="The columns that hold coordinates.")] = "",
+    dims: Annotated[
+        list[str] | None, Option(metavar="A,B", help="The columns that hold coordinates.")
+    ] = None,
     by: Annotated[
-        str, Option(metavar="COLUMN", help="One fit for each value. Pooled by default.")
-    ] = "",
+        list[str] | None,
+        Option(metavar="A,B", help="One fit for each value of these columns. Pooled by default."),
+    ] = None,
     set_: Set = None,
     vary: Annotated[
         list[str] | None, Option(metavar="NAME=COLUMN", help="Let a parameter differ by a column.")
@@ -113,11 +116,11 @@ def fit(
         list[str] | None, Option(metavar="KEY=CATEGORY", help="What a response means.")
     ] = None,
     categories: Annotated[
-        str, Option(metavar="A,B", help="The categories, if no column gives them.")
-    ] = "",
+        list[str] | None, Option(metavar="A,B", help="The categories, if no column gives them.")
+    ] = None,
     intervals: Annotated[str | None, Option(help="profile or bootstrap.")] = None,
-    level: Annotated[float, Option(help="The intervals' confidence level.")] = 0.95,
-    replicates: Annotated[int, Option(help="For the bootstrap.")] = 1000,
+    level: Annotated[float | None, Option(help="The intervals' level. 0.95 by default.")] = None,
+    replicates: Annotated[int | None, Option(help="For the bootstrap. 1000 by default.")] = None,
     folds: Annotated[int | None, Option(help="Cross-validate with this many folds.")] = None,
     predictions: Annotated[
         bool, Option("--predictions", help="Write each fit's probabilities.")
@@ -131,21 +134,21 @@ def fit(
     """Fit models to categorization data from any source."""
     results = percat.fit(
         files,
-        model,
+        names(model),
         stimuli=stimuli,
-        dims=dims,
-        by=by,
+        dims=names(dims),
+        by=names(by),
         set=settings(set_),
-        vary={name: several(",".join(by)) for name, by in _listed("--vary", vary).items()},
+        vary=_varied(vary),
         lapse=lapse,
         header=header,
-        columns=dict(pairs("--column", column)),
-        where=_listed("--where", where),
+        columns=by_name("--column", column),
+        where=where,
         study=study,
         pool=pool,
-        taught=_listed("--taught", taught),
-        responses=dict(pairs("--response", response)),
-        categories=categories,
+        taught=taught,
+        responses=by_name("--response", response),
+        categories=names(categories),
         intervals=intervals,
         level=level,
         replicates=replicates,
@@ -193,8 +196,8 @@ def scale(
         exclude_below=exclude_below,
         ratings=ratings,
         header=header,
-        columns=dict(pairs("--column", column)),
-        where=_listed("--where", where),
+        columns=by_name("--column", column),
+        where=where,
         study=study,
         pool=pool,
         starts=starts,
@@ -210,7 +213,10 @@ def recover(
     model: Models,
     out: Out,
     n: Annotated[int, Option("-n", help="How many people to simulate under each model.")] = 200,
-    sizes: Annotated[str, Option(help="The sample sizes to give power for.")] = "5,10,20,40,80",
+    sizes: Annotated[
+        list[str] | None,
+        Option(help="The sample sizes to give power for. 5,10,20,40,80 by default."),
+    ] = None,
     set_: Set = None,
     spread: Annotated[float, Option(help="How much people's parameters differ.")] = 0.3,
     seed: Seed = 0,
@@ -218,13 +224,14 @@ def recover(
     scheduler: Scheduler = None,
 ) -> None:
     """Can this design tell these models apart, and with how many people?"""
-    if not all(size.isdecimal() for size in several(sizes)):
-        raise PercatError(f"--sizes is {sizes}. Give whole numbers, such as 10,20,40.")
+    given = names(sizes or ["5,10,20,40,80"])
+    if not all(size.isdecimal() for size in given):
+        raise PercatError(f"--sizes is {','.join(given)}. Give whole numbers, such as 10,20,40.")
     results = percat.recover(
         study,
-        model,
+        names(model),
         n=n,
-        sizes=[int(size) for size in several(sizes)],
+        sizes=[int(size) for size in given],
         set=settings(set_),
         spread=spread,
         seed=seed,

@@ -9,6 +9,8 @@ from typer import Option, Typer, confirm
 import percat
 from percat.cli.options import Data, Out
 from percat.commands import DATA
+from percat.errors import PercatError
+from percat.options import say_unused
 
 app = Typer()
 PANEL = "Look after data"
@@ -33,7 +35,13 @@ def sessions(
     rescue: Annotated[Path | None, Option(help="Store the answers in a rescue file.")] = None,
 ) -> None:
     """List sessions, and exclude, erase or restore one. ID is a participant or a session."""
+    if yes and erase is None:
+        say_unused("--yes", "without --erase")
     if link is not None:
+        if reason or any(
+            action is not None for action in (exclude, include, erase, rewrite, rescue)
+        ):
+            raise PercatError("--link goes with --data and --study only. Run the rest apart.")
         ending = percat.resume_link(link, data, study=study)
         print(f"Add this to the study's address, and give it to that participant only:\n{ending}")
         return

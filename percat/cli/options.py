@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from percat.errors import PercatError
+from percat.options import one_value_each, several
 
 Study = Annotated[
     str, Argument(help="A built-in study's name, or a study file.", show_default=False)
@@ -24,20 +25,32 @@ Cell = Annotated[
 ]
 
 
+def names(given: list[str] | None) -> list[str]:
+    """From an option that may be repeated, have commas, or both."""
+    return several(",".join(given or []))
+
+
 def pairs(option: str, given: list[str] | None) -> list[tuple[str, str]]:
+    found = []
     for text in given or []:
-        if "=" not in text:
+        name, sign, value = text.partition("=")
+        if not (name.strip() and sign):
             raise PercatError(f"{option} {text}: write it as NAME=VALUE, with no spaces.")
-    return [
-        (name.strip(), value.strip()) for name, _, value in (t.partition("=") for t in given or [])
-    ]
+        found.append((name.strip(), value.strip()))
+    return found
+
+
+def by_name(option: str, given: list[str] | None) -> dict[str, str]:
+    return one_value_each(option, pairs(option, given))
 
 
 def settings(given: list[str] | None) -> dict[str, float | str]:
-    values: dict[str, float | str] = {}
-    for name, text in pairs("--set", given):
-        try:
-            values[name] = float(text.replace(",", "."))
-        except ValueError:
-            values[name] = text
-    return values
+    values = ((name, _number_or_word(text)) for name, text in pairs("--set", given))
+    return one_value_each("--set", values)
+
+
+def _number_or_word(text: str) -> float | str:
+    try:
+        return float(text.replace(",", "."))
+    except ValueError:
+        return text

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Option, Typer
 
 import percat
-from percat.cli.options import Cell, Data, Out, Seed, Set, Study, pairs, settings
+from percat.cli.options import Cell, Data, Out, Seed, Set, Study, by_name, settings
 from percat.commands import DATA
 
 app = Typer()
@@ -64,7 +64,7 @@ def serve(
         open_browser=not no_open,
         pilot=pilot,
         speed=speed,
-        cell=dict(pairs("--cell", cell)),
+        cell=by_name("--cell", cell),
         screen_width_mm=screen_width_mm,
         viewing_distance_mm=viewing_distance_mm,
         seed=seed,
@@ -95,7 +95,7 @@ def run(
         data=data,
         pilot=pilot,
         speed=speed,
-        cell=dict(pairs("--cell", cell)),
+        cell=by_name("--cell", cell),
         monitor=monitor,
         screen_width_mm=screen_width_mm,
         viewing_distance_mm=viewing_distance_mm,
@@ -116,7 +116,7 @@ def booklet(
     cell: Cell = None,
 ) -> None:
     """Write a participant's booklet, for a condition that is run on paper."""
-    pinned = dict(pairs("--cell", cell))
+    pinned = by_name("--cell", cell)
     path = percat.booklet(study, participant, out=out, data=data, pilot=pilot, cell=pinned)
     print(f"Wrote {path}. Print it on one side, at actual size.")
 

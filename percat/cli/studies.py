@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Argument, Option, Typer
 
 import percat
-from percat.cli.options import Cell, Out, Seed, Study, pairs
+from percat.cli.options import Cell, Out, Seed, Study, by_name
 
 app = Typer()
 PANEL = "Prepare a study"
@@ -51,6 +51,6 @@ def stimuli(
     sheets_only: Annotated[bool, Option("--sheets-only", help="Only sheets and tables.")] = False,
 ) -> None:
     """Write a study's stimuli as SVG and PNG, with a contact sheet, a table and a plot."""
-    pinned = dict(pairs("--cell", cell))
+    pinned = by_name("--cell", cell)
     paths = percat.export_stimuli(study, out=out, seed=seed, cell=pinned, sheets_only=sheets_only)
     print(f"Wrote {len(paths)} files to {out}")

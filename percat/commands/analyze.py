@@ -9,6 +9,7 @@ from percat.analysis.reports.file_names import analyze_files, report_files
 from percat.analysis.reports.report import Report, Results
 from percat.analysis.study_analysis import analyse_study
 from percat.commands import DATA, PathLike
+from percat.options import say_unused
 from percat.output import output_folder
 from percat.tables import Source
 
@@ -28,6 +29,8 @@ def analyze(
     `out`. `study` picks one study, and `pool` analyses its versions together. `coordinates` is a
     scaling solution, such as a similarity study's coordinates.csv, for the models to use.
     """
+    if plot_all and out is None:
+        say_unused("plot_all", "without out, where the figures go")
     found = cohorts(find_sessions(data), study, pool=pool)
     # The sessions' own files have names that no result takes.
     names = analyze_files(found[0].design) if len(found) == 1 else report_files()

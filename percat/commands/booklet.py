@@ -15,9 +15,13 @@ from percat.study import load_study
 
 def run_on_paper(study: PathLike, pilot: bool, cell: Mapping[str, str]) -> StudyRun:
     loaded = load_study(study)
-    return StudyRun(
-        loaded, "pilot" if pilot else "real", PAPER, pinned={**cell, **paper.paper_levels(loaded)}
-    )
+    on_paper = paper.paper_levels(loaded)
+    for factor, level in on_paper.items():
+        if cell.get(factor, level) != level:
+            raise PercatError(
+                f"--cell {factor}={cell[factor]} cannot be run on paper. Use {factor}={level}."
+            )
+    return StudyRun(loaded, "pilot" if pilot else "real", PAPER, pinned={**cell, **on_paper})
 
 
 def booklet(
@@ -38,6 +42,7 @@ def booklet(
         )
         if session.presenter != PAPER:
             raise PercatError(f"{participant} has a session on a computer. Choose another ID.")
+        study_run.say_what_cannot_change(session)
         pages = paper.pages(recorder.document_store.get(session.name), session.participant)
         name = recorder.files.path(session, "_booklet.pdf").name
     return write_to_keep(Path(out, name), Painter(study_run.study.images).pdf(pages, A4_MM))

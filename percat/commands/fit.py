@@ -1,11 +1,14 @@
 """Fit models to anyone's categorization data."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from percat.analysis.arrays import Array
+from percat.analysis.data.filters import Conditions
 from percat.analysis.data.reading import named_inputs, read_choices
-from percat.analysis.data.request import Request, Wanted
+from percat.analysis.data.request import Request
+from percat.analysis.data.structure import TASK
 from percat.analysis.data.tallying import count_trials
 from percat.analysis.fitting import Fits, Settings
 from percat.analysis.inference.bootstrap import bootstrap_intervals
@@ -25,7 +28,8 @@ from percat.analysis.reports.models import add_data, add_fits
 from percat.analysis.reports.report import Report, Results
 from percat.commands import PathLike
 from percat.errors import PercatError
-from percat.options import several
+from percat.names import headers_beside
+from percat.options import say_unused, several
 from percat.output import output_folder
 from percat.parallel import Workers
 from percat.tables import Source
@@ -43,15 +47,15 @@ def fit(
     lapse: bool = False,
     header: str | Sequence[str] = (),
     columns: Mapping[str, str] | None = None,
-    where: Mapping[str, Wanted] | None = None,
-    taught: Mapping[str, Wanted] | None = None,
+    where: Conditions | None = None,
+    taught: Conditions | None = None,
     responses: Mapping[str, str] | None = None,
     categories: str | Sequence[str] = (),
     study: str | None = None,
     pool: bool = False,
     intervals: str | None = None,
-    level: float = 0.95,
-    replicates: int = 1000,
+    level: float | None = None,
+    replicates: int | None = None,
     folds: int | None = None,
     predictions: bool = False,
     plot_all: bool = False,
@@ -78,9 +82,12 @@ def fit(
     columns
         The data's own header for a role, as in `{"response": "key_resp.keys"}`.
     where
-        Scores the rows with these values. A name that ends in ! drops them instead.
+        Scores the rows with these values. A name may end in !=, <, <=, > or >=, as in
+        `{"phase": "test", "rt>=": 200}`. Texts such as `["phase=test", "rt>=200"]` do the same.
     taught
         Marks the rows whose `category` was told, in a table with no `feedback` column.
+    level, replicates
+        Of the intervals. They are 0.95 and 1000 by default.
     study, pool
         For percat's own sessions: picks one study, or takes its versions together.
 
@@ -91,11 +98,25 @@ def fit(
     >>> float(fit(counts, "guessing")["fits"].loc[0, "bias_A"].round(3))
     0.75
     """
+    if level is not None and intervals is None:
+        say_unused("--level", "without --intervals")
+    for option, value in {
+        "replicates": replicates,
+        "workers": workers,
+        "scheduler": scheduler,
+    }.items():
+        if value is not None and intervals != "bootstrap":
+            say_unused(f"--{option}", "without --intervals bootstrap")
+    if plot_all and out is None:
+        say_unused("plot_all", "without out, where the figures go")
+    level, replicates = 0.95 if level is None else level, 1000 if replicates is None else replicates
     if intervals not in (None, "profile", "bootstrap") or not 0.5 <= level < 1:
         raise PercatError("Use --intervals profile or bootstrap, and a --level such as 0.95.")
     models, cores = [model_named(name) for name in several(model)], Workers(workers, scheduler)
     varied = {name: several(by_columns) for name, by_columns in (vary or {}).items()}
-    settings = Settings(({"lapse": "free"} if lapse else {}) | dict(set or {}), varied)
+    values = dict(set or {})
+    if lapse and values.setdefault("lapse", "free") != "free":
+        raise PercatError("--lapse fits the share of guesses, and --set lapse fixes it. Keep one.")
     request = Request.of(
         stimuli=stimuli,
         dims=dims,
@@ -115,7 +136,12 @@ def fit(
     if folder:
         folder.protect(found.file for found in trials.files if not found.reason)
     parts = part_columns(trials, request.by)
-    counts = count_trials(trials, request.by, list(dict.fromkeys([*request.vary, *parts])))
+    # To the models, `task` is classification or recognition, and a user's column is neither.
+    labels = headers_beside([TASK], request.vary, "by")
+    apart = {label: trials.table[name] for name, label in labels.items() if label != name}
+    trials = replace(trials, table=trials.table.assign(**apart)) if apart else trials
+    settings = Settings(values, {name: [labels[c] for c in by] for name, by in varied.items()})
+    counts = count_trials(trials, request.by, list(dict.fromkeys([*labels.values(), *parts])))
     chosen = candidates(models, settings, counts.grouped)
     chosen = [apart_by_part(candidate, counts.grouped, parts) for candidate in chosen]
     comparison = Comparison(counts.grouped, chosen, starts, seed)

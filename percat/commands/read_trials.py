@@ -4,8 +4,9 @@ from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
+from percat.analysis.data.filters import Conditions
 from percat.analysis.data.reading import read_choices
-from percat.analysis.data.request import Request, Wanted
+from percat.analysis.data.request import Request
 from percat.tables import Source
 
 
@@ -18,8 +19,8 @@ def read_trials(
     vary: Mapping[str, str | Sequence[str]] | None = None,
     header: str | Sequence[str] = (),
     columns: Mapping[str, str] | None = None,
-    where: Mapping[str, Wanted] | None = None,
-    taught: Mapping[str, Wanted] | None = None,
+    where: Conditions | None = None,
+    taught: Conditions | None = None,
     responses: Mapping[str, str] | None = None,
     categories: str | Sequence[str] = (),
     study: str | None = None,

@@ -10,6 +10,7 @@ from percat.experiment.enrolment import StudyRun, find
 from percat.experiment.geometry import Geometry
 from percat.experiment.recorder import Recorder
 from percat.experiment.window import opening
+from percat.options import say_unused
 from percat.stimuli import NOMINAL_DISTANCE_MM
 from percat.study import load_study
 
@@ -40,6 +41,10 @@ def run(
     opening.require_psychopy()
     geometry = Geometry(screen_width_mm, viewing_distance_mm)
     if monitor:
+        if screen_width_mm is not None:
+            say_unused("--screen-width-mm", "with --monitor, which gives the width")
+        if viewing_distance_mm != NOMINAL_DISTANCE_MM:
+            say_unused("--viewing-distance-mm", "with --monitor, which gives the distance")
         geometry = opening.monitor_geometry(monitor)
     with Recorder(data) as recorder:
         recorder.admit(study_run)
@@ -53,6 +58,7 @@ def run(
                 raise PercatError(
                     f"{participant} has completed {study_run.study.name}. Check the ID."
                 )
+            study_run.say_what_cannot_change(earlier)
             print(f"Resuming {participant} after trial {earlier.n_trials}.", flush=True)
 
         from percat.experiment.window.session import run_session

@@ -7,9 +7,10 @@ from functools import cache
 import numpy as np
 
 from percat.analysis.arrays import Array
+from percat.analysis.data.filters import Conditions
 from percat.analysis.data.rating_files import DISSIMILARITY
 from percat.analysis.data.reading import named_inputs, read_ratings
-from percat.analysis.data.request import Request, Wanted
+from percat.analysis.data.request import Request
 from percat.analysis.data.stimulus_table import (
     numeric_columns,
     read_stimuli,
@@ -44,7 +45,7 @@ def scale(
     ratings: str | None = None,
     header: str | Sequence[str] = (),
     columns: Mapping[str, str] | None = None,
-    where: Mapping[str, Wanted] | None = None,
+    where: Conditions | None = None,
     study: str | None = None,
     pool: bool = False,
     starts: int | None = None,

@@ -37,6 +37,10 @@ def sessions(
     rescue
         Store the answers in a file that a presenter could not save.
     """
+    if reason and exclude is None:
+        raise PercatError("--reason says why a session is excluded. Add --exclude ID.")
+    if include is not None and include == exclude:
+        raise PercatError(f"--exclude and --include both name {include}. Keep one.")
     with Recorder(data, create=False) as recorder:
         overseer = _overseer(recorder, study)
         if exclude is not None:

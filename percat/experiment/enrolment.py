@@ -13,6 +13,7 @@ from percat.experiment.assignment import least_filled
 from percat.experiment.documents import Documents, DocumentStore
 from percat.experiment.ledger import Ledger, Session, utc
 from percat.experiment.planning import make_plan
+from percat.options import say_unused
 from percat.records import FORMAT_VERSION, Kind, SessionRecord
 from percat.study import Design, Study
 from percat.version import __version__
@@ -51,6 +52,14 @@ class StudyRun:
         if (self.speed != 1 or self.seed is not None) and self.kind == "real":
             raise PercatError("--speed and --seed are for trying a study out. Add --pilot.")
         self.study.cells_with(self.pinned)
+
+    def say_what_cannot_change(self, earlier: Session) -> None:
+        """A session's cell and plan are settled when it starts."""
+        why = f"for {earlier.participant}, who has already started in {earlier.cell}"
+        if self.pinned and earlier.cell not in [c.name for c in self.study.cells_with(self.pinned)]:
+            say_unused("--cell", why)
+        if self.seed is not None:
+            say_unused("--seed", why)
 
 
 def clean_id(given: str) -> str:

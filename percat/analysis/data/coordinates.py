@@ -7,6 +7,7 @@ from percat.analysis.arrays import Array
 from percat.analysis.data.inclusion import Cohort
 from percat.analysis.data.stimulus_table import (
     numeric_columns,
+    read_coordinates,
     read_stimuli,
     row_named,
     rows_by_name,
@@ -27,7 +28,7 @@ class Coordinates:
     def read(cls, source: Source, dims: Sequence[str] = ()) -> "Coordinates":
         table, header = read_stimuli(source, {})
         names = dims or numeric_columns(table, [header])
-        columns = {name: table.filled_numbers(name) for name in names}
+        columns = {name: read_coordinates(table, name) for name in names}
         if not columns:
             raise PercatError(f"{table.source} has no columns of numbers. Give a coordinates.csv.")
         return cls(table.source, columns, rows_by_name(table, header))

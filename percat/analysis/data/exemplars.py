@@ -76,7 +76,7 @@ class Memories:
         self._n_codes = size + 1
         self.questions = trials.stimulus_of_trial * self._n_codes
         # Counts that are not whole are averages or proportions, with no trials to set apart.
-        if "count" not in trials.table or not (weights % 1).any():
+        if trials.counts is None or not (weights % 1).any():
             matters = self._feedback_matters(trials, rows) & (weights[rows] > 0)
             self.questions[rows] += matters * (told + 1)
 

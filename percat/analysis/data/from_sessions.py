@@ -7,13 +7,15 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from percat.analysis.data.filters import check_values, rows_passing
 from percat.analysis.data.inclusion import Cohort
-from percat.analysis.data.request import Request, Scoring, rows_passing
+from percat.analysis.data.request import Request, Scoring
 from percat.analysis.data.responses import category_indexes
 from percat.analysis.data.session_table import session_table
 from percat.analysis.data.trials import NONE, PARTICIPANT, StimulusList, Trials, labels_of
 from percat.study import Design, Part, StimulusSet
 from percat.tables import Labels, read_table
+from percat.tables.table import MISSING
 
 # Unless the user picks phases, the first of these in which anyone answered is scored.
 SCORED_PHASES = ("transfer", "training", "rating")
@@ -50,7 +52,10 @@ def session_trials(
         ids = {name: session.record.participant for name, session in sessions.items()}
         as_typed = table.assign(participant=table[PARTICIPANT].map(ids))
         cells = read_table(as_typed, anchors=[], only=request.filtered, name=cohort.name)
-        scoring.keep(rows_passing(cells, request.where), "not selected by --where")
+        check_values(cells, request.where)
+        parts = [part for each in participations.values() for part in each.design.parts]
+        no_category = MISSING - {name for part in parts for name in part.categories}
+        scoring.keep(rows_passing(cells, request.where, no_category), "not selected by --where")
     trials = study_trials(table, participations, scoring, () if request.picks_phases else phases)
     return replace(trials, mark=cohort.mark, cohort=cohort)
 

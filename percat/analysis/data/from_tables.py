@@ -1,6 +1,6 @@
 """Trials from anyone's tables of trials, counts or ratings."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -8,22 +8,33 @@ import numpy as np
 import pandas as pd
 
 from percat.analysis.arrays import Index, Mask
+from percat.analysis.data.blanks import words_for_no_category
+from percat.analysis.data.count_column import MAX_COUNT, read_counts, refuse_if_it_may_number_trials
+from percat.analysis.data.filters import check_values, rows_passing
 from percat.analysis.data.inclusion import KINDS, OTHER_KIND
 from percat.analysis.data.rating_files import read_pairs
-from percat.analysis.data.request import Request, Scoring, rows_passing
+from percat.analysis.data.request import Request, Scoring
+from percat.analysis.data.response_codes import check_codes
 from percat.analysis.data.responses import (
+    blanked,
     category_indexes,
     keep_answered,
     names_in,
     read_responses,
     settle_categories,
 )
+from percat.analysis.data.roles import Roles
 from percat.analysis.data.sources import read_columns
-from percat.analysis.data.stimulus_table import StimulusTable, row_named
-from percat.analysis.data.teaching import told_categories
+from percat.analysis.data.stimulus_table import StimulusTable, read_coordinates, row_named
+from percat.analysis.data.teaching import (
+    refuse_other_labels,
+    told_by_stimulus_table,
+    told_categories,
+)
 from percat.analysis.data.trials import NONE, PARTICIPANT, StimulusList, Trials, categorical
 from percat.errors import PercatError, listed
 from percat.tables import Labels, Source, Table, label, match_key
+from percat.tables.table import MISSING
 
 MAX_DIMENSIONS = 30
 # percat's own columns are known by this one, even without their session's JSON.
@@ -40,60 +51,75 @@ class _Shown(NamedTuple):
     list_of_trial: Index
     stimulus_of_trial: Index
 
+    def listed_categories(self) -> Index:
+        """Each row's category by its list of stimuli, or NONE."""
+        studied = [stimuli.studied for stimuli in self.stimulus_lists]
+        places = np.cumsum([0, *map(len, studied)])[self.list_of_trial] + self.stimulus_of_trial
+        every = np.concatenate([*studied, [NONE]])
+        return np.where(self.stimulus_of_trial == NONE, NONE, every[places])
+
+
+class _Answers(NamedTuple):
+    """Each row's `chosen` and `taught` category or NONE, and the cells that mean no category."""
+
+    categories: list[str]
+    chosen: Index
+    taught: Index
+    blanks: Collection[str]
+
 
 def table_trials(
     sources: "Sequence[Source]", request: Request, periods: Mapping[str, float] | None = None
 ) -> Trials:
     """Trials on which a category was chosen."""
-    showing = request.dims if request.stimuli is None else ["stimulus"]
-    needed = ["response", *request.grouping, *showing, *request.filtered]
-    table, files = read_columns(sources, needed, _ROLES, request)
-    table, scoring, mark = _selected(table, request, ("transfer", "training"), "response")
+    listing = None if request.stimuli is None else StimulusTable.read(request.stimuli, request)
+    roles = Roles.of(request, listing)
+    table, files = read_columns(
+        sources, roles.needed, _ROLES, replace(request, columns=roles.headers)
+    )
+    count = roles.count if roles.count and roles.count in table else None
+    if count and "count" not in request.columns:
+        refuse_if_it_may_number_trials(table)
+    table, scoring, mark = _of_one_kind(table)
     ours = _are_ours(table)
     parts = "part" if "part" in table and (ours or "part" in request.columns) else None
     identity = list(dict.fromkeys([PARTICIPANT, *request.grouping, *filter(None, [parts])]))
-    listing = None
-    if request.stimuli is not None:
-        listing = StimulusTable.read(request.stimuli, request, identity)
+    listing = listing and listing.keyed(request, identity)
     if (n_dimensions := len(listing.dimensions if listing else request.dims)) > MAX_DIMENSIONS:
         raise PercatError(
             f"There are {n_dimensions} dimensions. Choose up to {MAX_DIMENSIONS} with --dims."
         )
 
-    responses = read_responses(table, request.responses)
-    if declared := listing.category_names() if listing else []:
-        # The table of stimuli says what was taught, so the trials need not.
-        told = Labels([""], np.zeros(len(table), np.intp))
-    else:
-        told = told_categories(table, responses, request, ours=ours)
-        declared = _categories_of_task(table, responses, told, scoring.rows)
-    declared = [label(name) for name in request.categories] or declared
-    categories = settle_categories(table, names_in(responses, scoring.rows), declared)
-    chosen = keep_answered(table, responses, categories, scoring)
-    scored, taught = scoring.rows, category_indexes(told, categories)
-    if (unknown := scored & told.filled() & (taught == NONE)).any():
-        column = "category" if "category" in table else "feedback"
-        table.refuse(unknown.argmax(), column, f"it is not one of {listed(categories)}.")
-
+    categories, chosen, taught, blanks = _read_answers(table, count, listing, request, scoring)
+    scored = scoring.rows
     columns: dict[str, Any] = {name: _names(table, name, scored) for name in identity}
     for name in (*_CONTEXT, "stimulus", "category"):
         if name in table and name not in columns:
-            columns[name] = categorical(table.labels(name))
+            nothing = blanks if name == "category" else MISSING
+            columns[name] = categorical(table.labels(name, blanks=nothing))
     columns["response"] = categorical(Labels(["", *categories], chosen + 1))
     if "feedback" in table or request.taught:
-        columns["feedback"] = categorical(Labels(["", *categories], taught + 1))
+        columns.setdefault("feedback", categorical(Labels(["", *categories], taught + 1)))
     columns |= _measures(table, request, scored)
+    counts = None
+    if count:
+        columns[count] = counts = read_counts(table, count, scored)
     if listing:
-        shown = _looked_up(table, listing, categories, scored)
+        shown = _looked_up(table, listing, categories, blanks, scored)
+        if "category" in table and "category" in listing.headers:
+            source = listing.table.source
+            refuse_other_labels(table, shown.listed_categories(), categories, blanks, source)
     else:
-        coordinates = {n: table.filled_numbers(n, must_parse=scored) for n in request.dims}
-        columns |= {name: x for name, x in coordinates.items() if name not in columns}
+        coordinates = {}
+        for name, read_as in roles.dimensions.items():
+            coordinates[name] = read_coordinates(table, read_as, scored)
+            columns.setdefault(read_as, coordinates[name])
         shown = _from_coordinates(coordinates, len(table), categories)
 
     # A row that is not scored is kept for what it taught, if it is whole.
     kept = scored | ((taught != NONE) & (shown.stimulus_of_trial != NONE))
-    if "count" in columns:
-        kept &= columns["count"] >= 0
+    if counts is not None:
+        kept &= counts >= 0
     trials = Trials(
         pd.DataFrame(columns, copy=False),
         scored,
@@ -105,8 +131,43 @@ def table_trials(
         dict(scoring.left_out),
         mark,
         files=files,
+        counts=counts,
     )
     return _in_order(trials, kept)
+
+
+def _read_answers(
+    table: Table,
+    count: str | None,
+    listing: StimulusTable | None,
+    request: Request,
+    scoring: Scoring,
+) -> _Answers:
+    """`scoring` is left with the selected rows in which a category was chosen."""
+    weights = np.ones(len(table))
+    if count:
+        weights = np.nan_to_num(table.numbers(count, must_parse=False)).clip(0, MAX_COUNT)
+    as_written = read_responses(table, request.responses)
+    blanks = words_for_no_category(table, as_written, weights, listing, request)
+    responses = blanked(as_written, blanks)
+    _select(table, request, scoring, ("transfer", "training"), responses, blanks)
+
+    listed_names = listing.category_names(blanks) if listing else []
+    if listing and listed_names:
+        told, declared = told_by_stimulus_table(table, request, listing.table.source), listed_names
+    else:
+        told = told_categories(table, responses, request, blanks, ours=_are_ours(table))
+        declared = _categories_of_task(table, responses, told, blanks, scoring.rows)
+    declared = [label(name) for name in request.categories] or declared
+    categories = settle_categories(table, responses, weights, scoring.rows, declared)
+    chosen, taught = category_indexes(responses, categories), category_indexes(told, categories)
+    certain = bool(request.categories or listed_names)
+    check_codes(table, responses, chosen, categories, weights * scoring.rows, certain=certain)
+    keep_answered(responses, chosen, scoring)
+    if (unknown := scoring.rows & told.filled() & (taught == NONE)).any():
+        column = "category" if "category" in table else "feedback"
+        table.refuse(unknown.argmax(), column, f"it is not one of {listed(categories)}.")
+    return _Answers(categories, chosen, taught, blanks)
 
 
 def rating_trials(sources: "Sequence[Source]", request: Request) -> Trials:
@@ -138,6 +199,12 @@ def _are_ours(table: Table) -> bool:
 def _selected(
     table: Table, request: Request, phases: Sequence[str], answer: str
 ) -> tuple[Table, Scoring, str]:
+    table, scoring, mark = _of_one_kind(table)
+    _select(table, request, scoring, phases, table.labels(answer))
+    return table, scoring, mark
+
+
+def _of_one_kind(table: Table) -> tuple[Table, Scoring, str]:
     """The rows of one kind of session, those of them to score, and the kind unless it is real."""
     kind, n_read = "real", len(table)
     if OURS in table:
@@ -148,22 +215,35 @@ def _selected(
     scoring = Scoring(len(table))
     if len(table) < n_read:
         scoring.left_out[OTHER_KIND] = n_read - len(table)
-    scoring.keep(rows_passing(table, request.where), "not selected by --where")
-    if not scoring.rows.any():
-        raise PercatError(
-            f"There are no rows to analyse in {table.source}. No row matches --where. Check its "
-            "spelling."
-        )
-    if _are_ours(table) and not request.picks_phases:
-        scoring.keep_first_phase(table.labels("phase"), table.labels(answer).filled(), phases)
     return table, scoring, "" if kind == "real" else kind
 
 
-def _categories_of_task(table: Table, responses: Labels, told: Labels, selected: Mask) -> list[str]:
+def _select(
+    table: Table,
+    request: Request,
+    scoring: Scoring,
+    phases: Sequence[str],
+    answers: Labels,
+    blanks: Collection[str] = MISSING,
+) -> None:
+    check_values(table, request.where)
+    scoring.keep(rows_passing(table, request.where, blanks), "not selected by --where")
+    if not scoring.rows.any():
+        raise PercatError(
+            f"There are no rows to analyse in {table.source}. No row matches every --where. Check "
+            "their values and units."
+        )
+    if _are_ours(table) and not request.picks_phases:
+        scoring.keep_first_phase(table.labels("phase"), answers.filled(), phases)
+
+
+def _categories_of_task(
+    table: Table, responses: Labels, told: Labels, blanks: Collection[str], selected: Mask
+) -> list[str]:
     """The categories that the rows name, but for those of some other task, such as a practice."""
     named = set(told.names)
     if "category" in table:
-        named |= set(names_in(table.labels("category"), selected))
+        named |= set(names_in(table.labels("category", blanks=blanks), selected))
     every = Labels.of(list(named - {""})).names
     unselected = set(names_in(told, ~selected)) - set(names_in(told, selected))
     answers = {match_key(name) for name in names_in(responses, selected)}
@@ -185,16 +265,19 @@ def _measures(table: Table, request: Request, scored: Mask) -> dict[str, np.ndar
     for name in ("trial", "rt", "rt_ms"):
         if name in table:
             # Only a column that the user named has to hold numbers.
-            measures[name] = table.numbers(name, must_parse=scored & (name in request.columns))
-    if "count" in table:
-        measures["count"] = table.filled_numbers("count", must_parse=scored)
-        if (negative := scored & (measures["count"] < 0)).any():
-            table.refuse(negative.argmax(), "count", "the count is negative. Use 0 or more.")
+            numbers = table.numbers(name, must_parse=scored & (name in request.columns))
+            # In --by or --vary it may hold words, such as fast and slow.
+            if name not in request.grouping or np.isfinite(numbers[scored]).all():
+                measures[name] = numbers
     return measures
 
 
 def _looked_up(
-    table: Table, listing: StimulusTable, categories: Sequence[str], scored: Mask
+    table: Table,
+    listing: StimulusTable,
+    categories: Sequence[str],
+    blanks: Collection[str],
+    scored: Mask,
 ) -> _Shown:
     names, name_of_trial = table.labels("stimulus", blanks=[""])
     keys = [table.labels(key, blanks=[""]) for key in listing.keys]
@@ -206,7 +289,7 @@ def _looked_up(
     for rows in np.split(order, np.cumsum(np.bincount(levels_of_trial))[:-1]):
         if scored[rows].any():
             levels = [key.names[key.codes[rows[0]]] for key in keys]
-            stimuli, places = listing.stimulus_list(levels, categories)
+            stimuli, places = listing.stimulus_list(levels, categories, blanks)
             place_of_name = np.array([row_named(places, name) for name in names])
             shown.stimulus_of_trial[rows] = place_of_name[name_of_trial[rows]]
             shown.list_of_trial[rows] = len(shown.stimulus_lists)
@@ -244,7 +327,7 @@ def _from_coordinates(
 def _in_order(trials: Trials, kept: Mask) -> Trials:
     """The kept rows, in the file's order unless `trial` numbers each person's once each."""
     rows = np.flatnonzero(kept)
-    if "trial" in trials.table:
+    if "trial" in trials.table and trials.table["trial"].dtype == float:
         person = trials.labels(PARTICIPANT).codes[rows]
         number = trials.table["trial"].to_numpy(float)[rows]
         order = np.lexsort((number, person))
@@ -259,4 +342,5 @@ def _in_order(trials: Trials, kept: Mask) -> Trials:
         list_of_trial=trials.list_of_trial[rows],
         stimulus_of_trial=trials.stimulus_of_trial[rows],
         taught=trials.taught[rows],
+        counts=None if trials.counts is None else trials.counts[rows],
     )

@@ -6,11 +6,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from percat.analysis.data.coordinates import Coordinates
+from percat.analysis.data.filters import rows_passing
 from percat.analysis.data.from_sessions import has_values, session_trials
 from percat.analysis.data.from_tables import rating_trials, table_trials
 from percat.analysis.data.inclusion import Cohort, cohorts, of_first_kind
 from percat.analysis.data.rating_files import SIMILARITY
-from percat.analysis.data.request import Request, rows_passing
+from percat.analysis.data.request import Request
 from percat.analysis.data.session_files import is_session, read_sessions, session_paths
 from percat.analysis.data.sources import each_source
 from percat.analysis.data.stimulus_table import read_stimuli
@@ -69,11 +70,13 @@ def _nonempty(trials: Trials) -> Trials:
 
 def _reinterprets(request: Request, cohort: Cohort) -> bool:
     """Whether the options put the user's own account of the trials in place of the study's."""
-    if request.columns.keys() - {"rt"} or request.responses or request.categories or request.taught:
+    names_usual_rt = request.columns == {"rt": "rt_ms"} and "rt" not in request.filtered
+    renames = bool(request.columns) and not names_usual_rt
+    if renames or request.responses or request.categories or request.taught:
         return True
     if request.stimuli is not None:
         table, header = read_stimuli(request.stimuli, {})
-        return "category" in table or len(table.labels(header).names) < len(table)
+        return "category" in table or len(table.labels(header, blanks=[""]).names) < len(table)
     return not any(has_values(in_part, request.dims) for in_part in cohort.record.stimuli.values())
 
 

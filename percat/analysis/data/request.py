@@ -8,39 +8,10 @@ from typing import Any
 import numpy as np
 
 from percat.analysis.arrays import Mask
+from percat.analysis.data.filters import Conditions, RowFilter
 from percat.options import several
-from percat.tables import Labels, Source, Table
-
-Wanted = str | float | Sequence[str | float]
-
-
-@dataclass(frozen=True)
-class RowFilter:
-    """One --where or --taught: the rows whose `column` has one of `values`, or else has none."""
-
-    column: str
-    values: tuple[str, ...]
-    negated: bool = False
-
-    @classmethod
-    def parse(cls, given: Mapping[str, Wanted] | None) -> "list[RowFilter]":
-        """A name that ends in ! is negated, so that `block!=1` splits at its equals sign."""
-        filters = []
-        for name, wanted in (given or {}).items():
-            values = wanted if isinstance(wanted, list | tuple) else [wanted]
-            filters.append(cls(name.removesuffix("!"), tuple(map(str, values)), name.endswith("!")))
-        return filters
-
-    def rows(self, table: Table) -> Mask:
-        matching = table.matches(self.column, self.values)
-        return ~matching if self.negated else matching
-
-
-def rows_passing(table: Table, filters: Sequence[RowFilter]) -> Mask:
-    passing = np.ones(len(table), dtype=bool)
-    for row_filter in filters:
-        passing &= row_filter.rows(table)
-    return passing
+from percat.tables import Labels, Source
+from percat.tables.table import header_key
 
 
 @dataclass(frozen=True)
@@ -70,8 +41,8 @@ class Request:
         by: str | Sequence[str] = (),
         vary: Mapping[str, str | Sequence[str]] | None = None,
         columns: Mapping[str, str] | None = None,
-        where: Mapping[str, Wanted] | None = None,
-        taught: Mapping[str, Wanted] | None = None,
+        where: Conditions | None = None,
+        taught: Conditions | None = None,
         responses: Mapping[str, str] | None = None,
         categories: str | Sequence[str] = (),
         header: str | Sequence[str] = (),
@@ -80,12 +51,12 @@ class Request:
         """From the options in any of the forms that a user may give them."""
         varied = [column for columns in (vary or {}).values() for column in several(columns)]
         return cls(
-            dims=several(dims),
-            by=several(by),
+            dims=_distinct(several(dims)),
+            by=_distinct(several(by)),
             vary=list(dict.fromkeys(varied)),
-            columns=columns or {},
+            columns={role: name or "" for role, name in (columns or {}).items()},
             where=RowFilter.parse(where),
-            taught=RowFilter.parse(taught),
+            taught=RowFilter.parse(taught, "--taught"),
             responses=responses or {},
             categories=several(categories),
             header=header.split(",") if header and isinstance(header, str) else list(header),
@@ -104,6 +75,14 @@ class Request:
     def picks_phases(self) -> bool:
         named = [*self.grouping, *(row_filter.column for row_filter in self.where)]
         return "phase" in (name.casefold() for name in named)
+
+
+def _distinct(names: Sequence[object]) -> list[str]:
+    """Each column once, as it was first spelled."""
+    spellings: dict[str, str] = {}
+    for name in map(str, names):
+        spellings.setdefault(header_key(name), name)
+    return list(spellings.values())
 
 
 class Scoring:

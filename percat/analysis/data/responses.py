@@ -1,14 +1,16 @@
 """Which responses are categories, and which rows have none."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
-from percat.analysis.arrays import Index
+from percat.analysis.arrays import Array, Index
 from percat.analysis.data.request import Scoring
+from percat.analysis.data.response_codes import without_missed_codes
 from percat.analysis.data.trials import NONE
 from percat.errors import PercatError, listed
+from percat.options import one_value_each, say_unused
 from percat.tables import Labels, Table, label, match_key, natural_order
 
 MAX_CATEGORIES = 50
@@ -17,11 +19,21 @@ _LISTED_KEY = re.compile(r"""\[\s*['"]([^'"]*)['"]\s*\]""")
 
 
 def read_responses(table: Table, meanings: Mapping[str, str]) -> Labels:
-    """`meanings` turns responses, such as keys, into categories."""
-    names, codes = table.labels("response")
-    meant = {match_key(label(key)): label(value) for key, value in meanings.items()}
+    """`meanings` turns responses, such as keys, into categories. No word is yet taken as blank."""
+    names, codes = table.labels("response", blanks=[""])
+    pairs = ((match_key(label(key)), label(value)) for key, value in meanings.items())
+    meant = one_value_each("--response", pairs)
     unwrapped = [match[1] if (match := _LISTED_KEY.fullmatch(name)) else name for name in names]
+    given = set(map(match_key, unwrapped)) if meant else set()
+    for key in meant:
+        if key not in given:
+            holds = listed(filter(None, unwrapped))
+            say_unused(f"--response {key}={meant[key]}", f"here: the responses are {holds}")
     return Labels([meant.get(match_key(name), name) for name in unwrapped], codes)
+
+
+def blanked(labels: Labels, blanks: Collection[str]) -> Labels:
+    return Labels(["" if name in blanks else name for name in labels.names], labels.codes)
 
 
 def category_indexes(labels: Labels, categories: Sequence[str]) -> Index:
@@ -37,13 +49,19 @@ def names_in(labels: Labels, rows: np.ndarray) -> list[str]:
     return [labels.names[code] for code in used if labels.names[code]]
 
 
-def settle_categories(table: Table, seen: Sequence[str], declared: Sequence[str]) -> list[str]:
-    """Those declared or, if none are, the responses seen."""
+def settle_categories(
+    table: Table, responses: Labels, weights: Array, rows: np.ndarray, declared: Sequence[str]
+) -> list[str]:
+    """Those declared or, if none are, the responses in these rows."""
     declared = list(filter(None, declared))
     spellings: dict[str, str] = {}
-    for name in declared or sorted(seen, key=natural_order):
+    for name in declared or sorted(names_in(responses, rows), key=natural_order):
         spellings.setdefault(match_key(name), name)
     categories = list(spellings.values())
+    if not declared and 2 < len(categories) <= MAX_CATEGORIES + 1:
+        chosen = category_indexes(responses, categories)
+        totals = np.bincount(chosen + 1, weights * rows, len(categories) + 1)[1:]
+        categories = without_missed_codes(table, dict(zip(categories, totals, strict=True)))
     if not 2 <= len(categories) <= MAX_CATEGORIES:
         source = "declared" if declared else f"seen in column {table.column('response').header}"
         raise PercatError(
@@ -53,31 +71,12 @@ def settle_categories(table: Table, seen: Sequence[str], declared: Sequence[str]
     return categories
 
 
-def keep_answered(
-    table: Table, responses: Labels, categories: Sequence[str], scoring: Scoring
-) -> Index:
-    """Each row's response as a category. Rows that answer with none are no longer scored."""
-    chosen = category_indexes(responses, categories)
+def keep_answered(responses: Labels, chosen: Index, scoring: Scoring) -> None:
+    """Rows that answer with no category are no longer scored."""
     unanswered = scoring.rows & (chosen == NONE)
-    if not unanswered.any():
-        return chosen
-    stray = unanswered & responses.filled()
-    n_strays, n_answered = stray.sum(), (scoring.rows & ~unanswered).sum()
-    # So many strays are not slips. They are responses whose meaning was not given.
-    if not n_answered or (n_strays > 5 and 3 * n_strays >= n_answered):
-        strays = names_in(responses, stray)
-        table.refuse(
-            stray.argmax(),
-            "response",
-            f"many responses ({listed(strays) or 'blank'}) are not categories "
-            f"({listed(categories)}). Say what each means, as in --response "
-            f"{next(iter(strays), 'f')}={categories[0]}, or leave them out with --where.",
-        )
-    for name, n_rows in zip(
-        responses.names, np.bincount(responses.codes[unanswered]), strict=False
-    ):
-        if n_rows:
-            reason = f"response {name!r} is not a category" if name else "no response"
-            scoring.left_out[reason] += int(n_rows)
+    n_by_name = np.bincount(responses.codes[unanswered])
+    for code in np.flatnonzero(n_by_name):
+        name = responses.names[code]
+        reason = f"response {name!r} is not a category" if name else "no response"
+        scoring.left_out[reason] += int(n_by_name[code])
     scoring.rows = scoring.rows & ~unanswered
-    return chosen

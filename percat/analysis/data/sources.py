@@ -84,12 +84,9 @@ def read_columns(
         if role in needed or (role in _NEVER_PARTLY and any(role in table for table in tables)):
             for table in tables:
                 _required(table, role, role)
-    stacked = Table.stacked(tables)
-    if "count" in stacked:
-        stacked.refuse_unclear_thousands("count")
     listing = [FileRead(str(path), len(table)) for path, table in files.items()]
     listing += [FileRead(str(path), 0, reason) for path, reason in found.reasons.items()]
-    return stacked, sorted(listing, key=lambda file: natural_order(file.file))
+    return Table.stacked(tables), sorted(listing, key=lambda file: natural_order(file.file))
 
 
 @dataclass

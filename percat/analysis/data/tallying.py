@@ -48,9 +48,7 @@ def count_trials(
     stimuli = _common_space(trials)
     names = dict.fromkeys([*by, PARTICIPANT, *vary, *filter(None, [trials.parts])])
     labels = {name: trials.labels(name) for name in names}
-    weights = np.ones(len(trials.table))
-    if "count" in trials.table:
-        weights = trials.table["count"].to_numpy(float)
+    weights = np.ones(len(trials.table)) if trials.counts is None else trials.counts
     learner, n_learners = _combinations([trials.list_of_trial, *_learner_codes(trials, labels)])
     memories = Memories(trials, learner, n_learners, weights)
 

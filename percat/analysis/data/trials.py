@@ -61,7 +61,7 @@ class Trials:
     ----------
     table
         A row for each trial, with `participant`, `response`, and all else that the source gives:
-        factors, phase, stimulus, feedback, response time. A table of counts has a `count`.
+        factors, phase, stimulus, feedback, response time.
     scored : (trials,)
         The trials that models are fitted to. The rest may still teach.
     list_of_trial, stimulus_of_trial : (trials,)
@@ -78,6 +78,8 @@ class Trials:
         The sessions, if these trials are from percat's own.
     files
         What became of each file that was found, besides those of sessions.
+    counts : (trials,)
+        In a table of counts, how many responses each row stands for.
     """
 
     table: pd.DataFrame
@@ -91,6 +93,7 @@ class Trials:
     mark: str = ""
     cohort: "Cohort | None" = None
     files: Sequence[FileRead] = ()
+    counts: Array | None = None
 
     def with_conditions(self) -> "Trials":
         """With `condition` holding all of a person's factors' levels, for a study's analyses."""

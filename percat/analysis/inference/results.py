@@ -51,6 +51,7 @@ def data_summary(trials: Trials, counts: GroupedCounts, results: ModelResults) -
     # In a study of one's own, rt could only be a factor, a question or a dimension.
     names = ["rt_ms"] if trials.cohort else ["rt", "rt_ms"]
     times = [trials.table[name].to_numpy() for name in names if name in trials.table]
+    times = [column for column in times if column.dtype == float]
     rts = times[0][trials.scored] if times else np.empty(0)
     return DataSummary(
         results.fits["n_trials"].to_numpy().sum() / n_models,

@@ -255,6 +255,6 @@ def test_real_exports_give_their_true_counts(
     found = pd.read_csv(tmp_path / "predictions.csv").filter(regex="^n_").sum()
     assert {column[2:]: n for column, n in found.items()} == expected
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
-    assert f"from {n_people} participant" in page
+    assert (f"from {n_people} participant" in page) == (n_people > 1)
     stated = re.search(r"median response time is ([\d.]+\d)", page)[1]
     assert float(stated) == pytest.approx(median_rt, rel=1e-4)

@@ -11,6 +11,7 @@ from percat.analysis.data.counts import Condition
 from percat.analysis.fitting.parameters.settings import Settings, Target
 from percat.analysis.models.parameter import Numbers, Parameter
 from percat.errors import PercatError, listed, suggest
+from percat.options import one_value_each
 
 
 class Slot(NamedTuple):
@@ -47,6 +48,9 @@ def labels_varied_by(
     pairs = {pair for condition in conditions for pair in condition.labels.items()}
     present = {label for label, _ in pairs}
     varies_by = {parameter.name: list(parameter.by) for parameter in known.values()}
+    # A parameter's elements, such as the weights, can only vary together.
+    wholes = ((known[name].name, ",".join(labels)) for name, labels in settings.vary.items())
+    one_value_each("--vary", wholes)
     for name, labels in settings.vary.items():
         for label in labels:
             if label not in present and label not in known[name].by:
@@ -70,7 +74,9 @@ def tie_parameters(
 ) -> tuple[list[Slot], list[Tie]]:
     slots: list[Slot] = []
     ties = []
-    levels_of = [frozenset([*each.labels.values(), each.task]) for each in conditions]
+    # A user's level that is called classification is not the task that every condition has.
+    named = {level for each in conditions for level in each.labels.values()}
+    levels_of = [frozenset(each.labels.values()) | ({each.task} - named) for each in conditions]
     for parameter in parameters:
         readers: dict[tuple[str, ...], list[int]] = {}
         for i, condition in enumerate(conditions):
