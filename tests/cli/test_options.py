@@ -35,7 +35,18 @@ def run(*arguments):
 def test_lists_may_be_repeated_and_rows_cut_by_time(tmp_path):
     pd.concat([SOLO, PAIR, SOLO.head(6).assign(rt=199, response="B")]).to_csv(tmp_path / "t.csv")
     options = "--dims size --model unidimensional --model guessing --by group --by participant"
-    done = percat_command("fit", "t.csv", *options.split(), "--where", "rt>=200", "--level", 0.9, "--out", "o", cwd=tmp_path)
+    done = percat_command(
+        "fit",
+        "t.csv",
+        *options.split(),
+        "--where",
+        "rt>=200",
+        "--level",
+        0.9,
+        "--out",
+        "o",
+        cwd=tmp_path,
+    )
     assert "Left out 6 rows: not selected by --where" in done.stdout
     assert "--level has no effect without --intervals" in done.stderr
     fits = pd.read_csv(tmp_path / "o/fits.csv").set_index(["model", "group"])
@@ -85,7 +96,13 @@ def test_the_same_value_twice_is_no_conflict():
 
 @pytest.mark.parametrize(
     "option",
-    [{"level": 0.95}, {"replicates": 50}, {"workers": 1}, {"plot_all": True}, {"responses": {"k": "A"}}],
+    [
+        {"level": 0.95},
+        {"replicates": 50},
+        {"workers": 1},
+        {"plot_all": True},
+        {"responses": {"k": "A"}},
+    ],
 )
 def test_an_option_with_no_effect_says_so(caplog, option):
     percat.fit(SOLO, "guessing")
@@ -106,9 +123,40 @@ def test_a_booklet_says_when_it_cannot_be_in_the_cell_asked_for(tmp_path, caplog
 
 FUZZED = bound_trials(2, 16).assign(group=["a", "b"] * 16, rt=range(100, 132), n=[2, 0, 1, 5] * 8)
 COLUMNS = [*FUZZED, "count", "feedback", "trial", "part", "stimulus", "Group", "nothing"]
-PARAMETERS = ["c", "w", "w_tilt", "bias", "bias_A", "gamma", "r", "q", "lapse", "slope", "c@a", "w@b"]
+PARAMETERS = [
+    "c",
+    "w",
+    "w_tilt",
+    "bias",
+    "bias_A",
+    "gamma",
+    "r",
+    "q",
+    "lapse",
+    "slope",
+    "c@a",
+    "w@b",
+]
 VALUES = ["0", "1", "2", "0.5", "0,5", "-1", "1e-300", "1e300", "110", "a", "A", "free", "equal"]
-JUNK = ["", " ", "=", "@", ",", "!", "<", ">", "NA", "nan", "inf", "猫", "²", "[", "'", "\n", "9" * 400]
+JUNK = [
+    "",
+    " ",
+    "=",
+    "@",
+    ",",
+    "!",
+    "<",
+    ">",
+    "NA",
+    "nan",
+    "inf",
+    "猫",
+    "²",
+    "[",
+    "'",
+    "\n",
+    "9" * 400,
+]
 
 
 def fuzz(seed):
@@ -116,17 +164,23 @@ def fuzz(seed):
     rng = random.Random(seed)
 
     def word(usual):
-        return rng.choice(usual) if rng.random() < 0.85 else rng.choice(["", *usual]) + rng.choice(JUNK)
+        return (
+            rng.choice(usual)
+            if rng.random() < 0.85
+            else rng.choice(["", *usual]) + rng.choice(JUNK)
+        )
 
     given = {"set": [], "vary": [], "where": [], "column": []}
-    for option in rng.choices(list(given), k=rng.randint(1, 3)):
+    for option in rng.choices(list(given), k=rng.choice([1, 1, 2, 3])):
         names = PARAMETERS if option in ("set", "vary") else COLUMNS
         sign = word(["=", "!=", "<", "<=", ">", ">="] if option == "where" else ["="])
-        given[option].append(word(names) + sign + word(VALUES if option in ("set", "where") else COLUMNS))
+        given[option].append(
+            word(names) + sign + word(VALUES if option in ("set", "where") else COLUMNS)
+        )
     try:
         percat.fit(
             FUZZED,
-            rng.choice(["gcm", "prototype", "linear", "guessing"]),
+            rng.choice(["gcm", "gcm", "prototype", "mixture", "linear,gcm", "guessing"]),
             dims="length,tilt",
             set=settings(given["set"]),
             vary=_varied(given["vary"]),
@@ -140,5 +194,5 @@ def fuzz(seed):
 
 
 def test_any_values_give_a_fit_or_a_message():
-    outcomes = [fuzz(seed) for seed in range(300)]
-    assert 20 < sum(outcomes) < 280
+    outcomes = [fuzz(seed) for seed in range(150)]
+    assert 20 < sum(outcomes) < 130

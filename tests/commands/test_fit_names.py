@@ -10,7 +10,7 @@ import percat
 
 # Simulated. Each person has both levels of `half`.
 TRIALS = bound_trials(2, 40).assign(half=np.tile(["fast", "slow"], 40))
-ROLES = ["count", "Count", "feedback", "rt", "trial", "stimulus", "session", "frequency", "task"]
+ROLES = ["count", "Count", "feedback", "rt", "stimulus", "session", "frequency", "task"]
 MODELS = "prototype,linear"
 
 
@@ -36,7 +36,7 @@ def assert_same_tables(found, expected):
         assert found[name].shape == table.shape, name
 
 
-@pytest.mark.parametrize("name", [*ROLES, "model", "p", "c", "n_A", "response", "participant"])
+@pytest.mark.parametrize("name", [*ROLES, "trial", "model", "p", "c", "n_A", "response", "participant"])
 def test_a_dimension_of_any_name(name):
     roles = {"response": "key", "participant": "who"}
     trials = TRIALS.rename(columns=roles).rename(columns={"length": name})
@@ -87,9 +87,15 @@ def test_groups_named_after_any_column_of_the_results(tmp_path):
 def test_levels_called_as_the_tasks_are():
     tasks = TRIALS["half"].map({"fast": "classification", "slow": "recognition"})
     found = percat.fit(
-        TRIALS.assign(task=tasks), "gcm", dims="length,tilt", vary={"c": "task"}, set={"c@classification": 0.01}
+        TRIALS.assign(task=tasks),
+        "gcm",
+        dims="length,tilt",
+        vary={"c": "task"},
+        set={"c@classification": 0.01},
     )
-    expected = percat.fit(TRIALS, "gcm", dims="length,tilt", vary={"c": "half"}, set={"c@fast": 0.01})
+    expected = percat.fit(
+        TRIALS, "gcm", dims="length,tilt", vary={"c": "half"}, set={"c@fast": 0.01}
+    )
     assert losses(found) == pytest.approx(losses(expected), abs=1e-4)
 
 

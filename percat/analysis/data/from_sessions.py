@@ -15,7 +15,6 @@ from percat.analysis.data.session_table import session_table
 from percat.analysis.data.trials import NONE, PARTICIPANT, StimulusList, Trials, labels_of
 from percat.study import Design, Part, StimulusSet
 from percat.tables import Labels, read_table
-from percat.tables.table import MISSING
 
 # Unless the user picks phases, the first of these in which anyone answered is scored.
 SCORED_PHASES = ("transfer", "training", "rating")
@@ -53,9 +52,7 @@ def session_trials(
         as_typed = table.assign(participant=table[PARTICIPANT].map(ids))
         cells = read_table(as_typed, anchors=[], only=request.filtered, name=cohort.name)
         check_values(cells, request.where)
-        parts = [part for each in participations.values() for part in each.design.parts]
-        no_category = MISSING - {name for part in parts for name in part.categories}
-        scoring.keep(rows_passing(cells, request.where, no_category), "not selected by --where")
+        scoring.keep(rows_passing(cells, request.where), "not selected by --where")
     trials = study_trials(table, participations, scoring, () if request.picks_phases else phases)
     return replace(trials, mark=cohort.mark, cohort=cohort)
 

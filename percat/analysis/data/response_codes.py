@@ -116,7 +116,12 @@ def _coders(table: Table) -> Index:
 
 
 def _refuse_shifted(
-    table: Table, responses: Labels, weights: Array, coder: Index, counts: np.ndarray, numbers: list[int]
+    table: Table,
+    responses: Labels,
+    weights: Array,
+    coder: Index,
+    counts: np.ndarray,
+    numbers: list[int],
 ) -> None:
     """Whoever counts from 0 gives a number just before the categories, and never the last one."""
     for shift, outside, far_end in ((-1, numbers[0] - 1, -1), (1, numbers[-1] + 1, 0)):

@@ -1,6 +1,6 @@
 """Sessions' CSVs as one table. What the design fixes is taken from the record, not the CSV."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,7 @@ from percat.records import header
 from percat.study import Item
 from percat.study.columns import DESCRIPTIONS
 from percat.tables import Labels, Table, match_key
-from percat.tables.table import MISSING, header_key
+from percat.tables.table import header_key
 
 _PHASES = ["training", "transfer", "practice", "rating"]
 _NAMES = ["part", "phase", "stimulus", "response", "feedback", "recognition", "item1", "item2"]
@@ -85,14 +85,9 @@ def _facts(name: str, session: SessionFiles, more: Sequence[str]) -> dict[str, s
 class _Speller:
     """Columns of names, checked against the study's and spelled as it spells them."""
 
-    def __init__(self, table: Table, categories: set[str]) -> None:
+    def __init__(self, table: Table) -> None:
         self.table = table
-        self.written: dict[str, Labels] = {}
-        for name in _NAMES:
-            if name in table:
-                # A category may be called None or NA.
-                blanks = MISSING - categories if name in ("response", "feedback") else MISSING
-                self.written[name] = table.labels(name, blanks=blanks)
+        self.written: dict[str, Labels] = {n: table.labels(n) for n in _NAMES if n in table}
         self.spelled = {
             name: np.array(labels.names, dtype=object)[labels.codes]
             for name, labels in self.written.items()
@@ -115,10 +110,9 @@ class _Speller:
 
 
 def _names_and_items(
-    table: Table, sessions: Collection[SessionFiles], sizes: Sequence[int]
+    table: Table, sessions: Iterable[SessionFiles], sizes: Sequence[int]
 ) -> dict[str, NDArray[Any]]:
-    categories = {name for s in sessions for p in s.record.design.parts for name in p.categories}
-    speller, every_row = _Speller(table, categories), np.arange(len(table))
+    speller, every_row = _Speller(table), np.arange(len(table))
     speller.check("phase", every_row, _PHASES)
     speller.check("recognition", every_row, ("", "old", "new"))
     paired = speller.written["item1"].filled() if "item1" in table else np.zeros(len(table), bool)

@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 import pytest
-from harness import small_study
 from people import STIMULI, bound_trials, counts, gcm
 
 import percat
@@ -153,18 +152,12 @@ def test_no_key_can_be_given_a_meaning():
     assert found["response"].tolist() == ["go", "stop", "stop"]
 
 
-def test_a_studys_category_called_none_reaches_the_fit(tmp_path):
-    study = small_study(tmp_path)
-    study.write_text(study.read_text().replace("small", "None"))
-    percat.simulate(study, 2, data=tmp_path / "data")
-    trials = percat.read_trials(tmp_path / "data")
-    assert len(trials) == 16
-    n_none = (trials["response"] == "None").sum()
-    assert len(percat.read_trials(tmp_path / "data", where="response=None")) == n_none > 0
-
-
 def numbered(table, people_from_0=()):
-    codes = {name: table[name].map({"A": 1, "B": 2}) for name in ("response", "category") if name in table}
+    codes = {
+        name: table[name].map({"A": 1, "B": 2})
+        for name in ("response", "category")
+        if name in table
+    }
     codes["response"] -= table["participant"].isin(people_from_0)
     return table.assign(**codes)
 
