@@ -36,7 +36,9 @@ def assert_same_tables(found, expected):
         assert found[name].shape == table.shape, name
 
 
-@pytest.mark.parametrize("name", [*ROLES, "trial", "model", "p", "c", "n_A", "response", "participant"])
+@pytest.mark.parametrize(
+    "name", [*ROLES, "trial", "model", "p", "c", "n_A", "response", "participant"]
+)
 def test_a_dimension_of_any_name(name):
     roles = {"response": "key", "participant": "who"}
     trials = TRIALS.rename(columns=roles).rename(columns={"length": name})

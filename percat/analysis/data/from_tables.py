@@ -24,8 +24,8 @@ from percat.analysis.data.responses import (
     settle_categories,
 )
 from percat.analysis.data.roles import Roles
-from percat.analysis.data.sources import read_columns
-from percat.analysis.data.stimulus_table import StimulusTable, read_coordinates, row_named
+from percat.analysis.data.shown import from_coordinates, looked_up
+from percat.analysis.data.stimulus_table import StimulusTable, read_coordinates
 from percat.analysis.data.teaching import (
     refuse_other_labels,
     told_by_stimulus_table,
@@ -44,21 +44,6 @@ _ROLES = (*_CONTEXT, "trial", "stimulus", "category", "feedback", "count", "rt",
 _PAIR = ("item1", "item2")
 
 
-class _Shown(NamedTuple):
-    """What each row showed. `stimulus_of_trial` is NONE where that is not known."""
-
-    stimulus_lists: list[StimulusList]
-    list_of_trial: Index
-    stimulus_of_trial: Index
-
-    def listed_categories(self) -> Index:
-        """Each row's category by its list of stimuli, or NONE."""
-        studied = [stimuli.studied for stimuli in self.stimulus_lists]
-        places = np.cumsum([0, *map(len, studied)])[self.list_of_trial] + self.stimulus_of_trial
-        every = np.concatenate([*studied, [NONE]])
-        return np.where(self.stimulus_of_trial == NONE, NONE, every[places])
-
-
 class _Answers(NamedTuple):
     """Each row's `chosen` and `taught` category or NONE, and the cells that mean no category."""
 
@@ -74,9 +59,7 @@ def table_trials(
     """Trials on which a category was chosen."""
     listing = None if request.stimuli is None else StimulusTable.read(request.stimuli, request)
     roles = Roles.of(request, listing)
-    table, files = read_columns(
-        sources, roles.needed, _ROLES, replace(request, columns=roles.headers)
-    )
+    table, files = roles.read(sources, _ROLES, request)
     count = roles.count if roles.count and roles.count in table else None
     if count and "count" not in request.columns:
         refuse_if_it_may_number_trials(table)
@@ -105,7 +88,7 @@ def table_trials(
     if count:
         columns[count] = counts = read_counts(table, count, scored)
     if listing:
-        shown = _looked_up(table, listing, categories, blanks, scored)
+        shown = looked_up(table, listing, categories, blanks, scored)
         if "category" in table and "category" in listing.headers:
             source = listing.table.source
             refuse_other_labels(table, shown.listed_categories(), categories, blanks, source)
@@ -114,7 +97,7 @@ def table_trials(
         for name, read_as in roles.dimensions.items():
             coordinates[name] = read_coordinates(table, read_as, scored)
             columns.setdefault(read_as, coordinates[name])
-        shown = _from_coordinates(coordinates, len(table), categories)
+        shown = from_coordinates(coordinates, len(table), categories)
 
     # A row that is not scored is kept for what it taught, if it is whole.
     kept = scored | ((taught != NONE) & (shown.stimulus_of_trial != NONE))
@@ -270,58 +253,6 @@ def _measures(table: Table, request: Request, scored: Mask) -> dict[str, np.ndar
             if name not in request.grouping or np.isfinite(numbers[scored]).all():
                 measures[name] = numbers
     return measures
-
-
-def _looked_up(
-    table: Table,
-    listing: StimulusTable,
-    categories: Sequence[str],
-    blanks: Collection[str],
-    scored: Mask,
-) -> _Shown:
-    names, name_of_trial = table.labels("stimulus", blanks=[""])
-    keys = [table.labels(key, blanks=[""]) for key in listing.keys]
-    levels_of_trial = np.zeros(len(table), np.intp)
-    for key in keys:
-        levels_of_trial = pd.factorize(levels_of_trial * len(key.names) + key.codes)[0]
-    shown = _Shown([], np.zeros(len(table), np.intp), np.full(len(table), NONE))
-    order = np.argsort(levels_of_trial, kind="stable")
-    for rows in np.split(order, np.cumsum(np.bincount(levels_of_trial))[:-1]):
-        if scored[rows].any():
-            levels = [key.names[key.codes[rows[0]]] for key in keys]
-            stimuli, places = listing.stimulus_list(levels, categories, blanks)
-            place_of_name = np.array([row_named(places, name) for name in names])
-            shown.stimulus_of_trial[rows] = place_of_name[name_of_trial[rows]]
-            shown.list_of_trial[rows] = len(shown.stimulus_lists)
-            shown.stimulus_lists.append(stimuli)
-    if (unknown := scored & (shown.stimulus_of_trial == NONE)).any():
-        problem = f"{names[name_of_trial[unknown.argmax()]]!r} is not in {listing.table.source}"
-        table.refuse(unknown.argmax(), "stimulus", f"{problem}. Add it, or correct the cell.")
-    return shown
-
-
-def _from_coordinates(
-    coordinates: Mapping[str, np.ndarray], n_rows: int, categories: Sequence[str]
-) -> _Shown:
-    """Rows with the same coordinates show the same stimulus."""
-    stimulus, n_stimuli = np.zeros(n_rows, np.intp), 1
-    for column in coordinates.values():
-        if n_stimuli == n_rows:
-            break
-        # Adding 0 makes -0.0 into 0.0.
-        codes, values = pd.factorize(column + 0.0, use_na_sentinel=False)
-        if n_stimuli > 1:
-            codes, values = pd.factorize(stimulus * len(values) + codes)
-        stimulus, n_stimuli = codes, len(values)
-    points = np.zeros((n_stimuli, len(coordinates)))
-    unplaced = np.zeros(n_rows, dtype=bool)
-    for dimension, column in enumerate(coordinates.values()):
-        points[stimulus, dimension] = np.nan_to_num(column)
-        unplaced |= np.isnan(column)
-    stimuli = StimulusList(
-        tuple(coordinates), tuple(categories), points, np.ones(n_stimuli), np.full(n_stimuli, NONE)
-    )
-    return _Shown([stimuli], np.zeros(n_rows, np.intp), np.where(unplaced, NONE, stimulus))
 
 
 def _in_order(trials: Trials, kept: Mask) -> Trials:

@@ -49,6 +49,9 @@ def test_counterbalanced_labels_come_from_the_trials():
     assert_sorted_fit(renamed, stimuli=SIZES, columns={"category": "kind"})
     with pytest.raises(percat.PercatError, match="participant m8's categories differ"):
         percat.read_trials(both, stimuli=LABELLED)
+    by_kind = LABELLED.rename(columns={"category": "kind"})
+    with pytest.raises(percat.PercatError, match="column kind: most of participant m8's"):
+        percat.read_trials(renamed, stimuli=by_kind, columns={"category": "kind"})
     assert len(percat.read_trials(both, stimuli=LABELLED, columns={"category": ""})) == 32
 
 
