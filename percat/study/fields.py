@@ -33,6 +33,8 @@ def is_name(text: str) -> bool:
 
 
 def _name(text: str) -> str:
+    if text and text in MISSING:
+        raise ValueError(f"{text!r} is what programs write for an empty cell. Choose another name.")
     if not is_name(text):
         raise ValueError(f"{text!r} cannot be used as a name. {NAME_RULE}")
     return text

@@ -94,6 +94,8 @@ def _read_items(part: Part, folder: Folder) -> list[Item]:
     table = folder.table(stimuli.table)
     for column, value in stimuli.where.items():
         table = table.where(column, [value])
+    if not len(table) and not stimuli.where:
+        raise PercatError(f"{table.source} has no rows. List the stimuli under the header.")
     if not 1 <= len(table) <= MAX_STIMULI:
         raise PercatError(
             f"{table.source}: {len(table)} stimuli are selected. Use 1 to {MAX_STIMULI:,}, "
@@ -181,7 +183,10 @@ def _categories(part: Part, table: Table, names: list[str]) -> list[str]:
     categories = {}
     for row, (name, category) in enumerate(zip(names, written, strict=True)):
         if match_key(category) not in declared:
-            remedy = f"Add [categories.{category}] to the study file, or correct the cell."
+            remedy = suggest(category, part.categories)
+            if is_name(category):
+                key = category if re.fullmatch(r"[\w-]+", category, re.ASCII) else f'"{category}"'
+                remedy = f"Add [categories.{key}] to the study file, or correct the cell."
             table.refuse(row, "category", f"{category} is not one of the categories. {remedy}")
         categories[name] = declared[match_key(category)]
     for category, settings in part.categories.items():

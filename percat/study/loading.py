@@ -158,13 +158,13 @@ def _find(study: str | os.PathLike[str]) -> Path:
 def _parse(path: Path) -> dict[str, Any]:
     if path.stat().st_size > MAX_FILE_BYTES:
         raise PercatError("the file is over 2 MB. Move long tables into CSV files.")
-    text = decode(path)
+    text = re.sub("\r\n?", "\n", decode(path))
     try:
         return tomllib.loads(text)
     except (ValueError, RecursionError) as error:
         raise PercatError(
-            f'not valid TOML: {error}. Text needs straight "quotation marks", decimals need a '
-            "point, and each key may appear once."
+            f'not valid TOML: {error}. Text needs straight "quotation marks", as does a name with '
+            "spaces or accents. Decimals need a point, and each key may appear once."
         ) from None
 
 

@@ -73,6 +73,14 @@ def test_images_without_dimensions_can_only_be_guessed_at(tmp_path):
     assert all(row["similarity"] for row in read_rows(path))
 
 
+@pytest.mark.parametrize("line_end", ["\r", "\r\n"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_a_study_is_the_same_however_it_was_saved(line_end, encoding, tmp_path):
+    study = small_study(tmp_path, top='consent = """You get €5.\nAgreed?"""')
+    study.write_text(study.read_text(encoding="utf-8"), encoding=encoding, newline=line_end)
+    assert load_study(study).cells[0].design.consent == "You get €5.\nAgreed?"
+
+
 def test_a_mistyped_study_is_named(tmp_path):
     percat.simulate(small_study(tmp_path), 1, data=tmp_path / "data")
     with pytest.raises(percat.PercatError, match=r"no sessions of boxs\. Did you mean boxes"):
