@@ -1,11 +1,19 @@
 """The kinds of array that analysis passes around."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[np.float64]
 Index = NDArray[np.intp]
 Mask = NDArray[np.bool_]
+
+
+def slices(length: int, step: int) -> Iterator[slice]:
+    """Through a sequence, `step` at a time, but at least one."""
+    step = max(step, 1)
+    return (slice(start, min(start + step, length)) for start in range(0, length, step))
 
 
 def working_arrays(n_arrays: int, shape: tuple[int, ...]) -> list[Array]:

@@ -90,6 +90,17 @@ class Counts:
                 varies |= np.ptp(firsts, axis=0) > 0
         return varying
 
+    def many_valued_dimensions(self) -> Mask:
+        """(groups, dimensions): where the stimuli that a group answered have over two values."""
+        many = np.zeros((len(self.groups), len(self.space.dimensions)), dtype=bool)
+        for group in range(len(self.groups)):
+            answered = [each.stimuli[counts.any(axis=1)] for each, counts in self.tallies(group)]
+            if sum(map(len, answered)):
+                points = np.concatenate(answered).T.copy()
+                lowest, highest = points.min(axis=1), points.max(axis=1)
+                many[group] = ((lowest[:, None] < points) & (points < highest[:, None])).any(axis=1)
+        return many
+
     @cached_property
     def response_ranges(self) -> Array:
         """(lowest and highest, groups, responses, dimensions): where each response was given.

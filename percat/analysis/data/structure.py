@@ -51,6 +51,8 @@ class CategoryStructure:
     changes
         The few places where a row departs from `shares` of shape (exemplars,), as when it must do
         without its own feedback. This spares an array of exemplars by stimuli.
+    cut_from
+        If this is a piece of a larger structure: that one, and which of its rows these are.
     """
 
     stimuli: Array
@@ -60,6 +62,7 @@ class CategoryStructure:
     shares: Array
     names: Sequence[str] = ()
     changes: ShareChanges | None = None
+    cut_from: "tuple[CategoryStructure, slice] | None" = None
 
     @classmethod
     def of(
@@ -101,6 +104,11 @@ class CategoryStructure:
         rows_from_end = (self.shares[:, ::-1] > 0).argmax(axis=1)
         return np.asarray(self.shares[np.arange(len(self.shares)), -1 - rows_from_end])
 
+    @cached_property
+    def category_sizes(self) -> list[int]:
+        """The number of exemplars in each category, up to the last that has any."""
+        return list(np.bincount(self.categories, minlength=1).tolist())
+
     def members(self, n_categories: int) -> Mask:
         """(categories, exemplars): True where the exemplar belongs to the category."""
         return np.asarray(self.categories == np.arange(n_categories)[:, None])
@@ -136,6 +144,24 @@ class CategoryStructure:
         shares = self.shares[:, rows] if self.shares.ndim == 2 else self.shares
         return replace(self, stimuli=self.stimuli[rows], shares=shares, names=(), changes=changes)
 
+    def cut(self, rows: slice) -> "CategoryStructure":
+        """A piece, for which a model predicts just what it does for these rows of the whole."""
+        if rows.stop - rows.start == len(self.stimuli):
+            return self
+        changes = self.changes
+        if changes is not None:
+            inside = (rows.start <= changes.rows) & (changes.rows < rows.stop)
+            exemplars, changed_rows, changed_shares = (array[inside] for array in changes)
+            changes = ShareChanges(exemplars, changed_rows - rows.start, changed_shares)
+        return replace(
+            self,
+            stimuli=self.stimuli[rows],
+            shares=self.shares[:, rows] if self.shares.ndim == 2 else self.shares,
+            names=(),
+            changes=changes,
+            cut_from=(self, rows),
+        )
+
     def asking(self, stimuli: Array, names: Sequence[str] = ()) -> "CategoryStructure":
         """Other stimuli, put to someone who knows every exemplar that is known on any row."""
         shares = self.final_shares
@@ -166,6 +192,8 @@ class Space:
         Infinite for a dimension that is not circular.
     frequencies
         The relative training frequencies above 1 that occur.
+    two_valued
+        The dimensions that are known to have just two values, where a square adds nothing.
     """
 
     dimensions: tuple[str, ...]
@@ -177,6 +205,7 @@ class Space:
     periods: Array
     frequencies: tuple[float, ...]
     n_exemplars: float
+    two_valued: tuple[int, ...] = ()
 
     @classmethod
     def of(

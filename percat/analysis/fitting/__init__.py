@@ -2,12 +2,14 @@
 
 parameters/   which numbers are fixed, shared or free, their bounds, and where searches start
 preparation   what a model computes once for a structure
+pieces        cuts what is too large to hold at once
 batches       which groups are fitted together
 predictions   from parameter values to log odds and their slopes
 objectives    from predictions to a loss, its gradient and its curvature
 search        minimises any objective
 judging       from a search's end to estimates and their errors
-fitter        runs the searches, and keeps each group's best in `Fits`
+multistart    the best of several searches for each group
+fitter        decides how many searches, over which variants, and keeps the best in `Fits`
 """
 
 from percat.analysis.fitting.fits import Fits

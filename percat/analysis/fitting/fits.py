@@ -98,7 +98,7 @@ class Fits:
         losses = np.zeros(len(self.values))
         for groups, likelihood in self._batches(data):
             rows = groups[likelihood.groups]
-            losses[rows] = likelihood(self.values[rows], np.arange(len(rows))).value
+            losses[rows] = likelihood.losses(self.values[rows])
         return losses
 
     def fitted(self) -> Iterator[tuple[int, int, Tally, Array]]:

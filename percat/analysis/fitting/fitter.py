@@ -3,29 +3,40 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import reduce
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from percat.analysis.arrays import Array, Index
+from percat.analysis.arrays import Array, Index, slices
 from percat.analysis.data.counts import Counts
 from percat.analysis.fitting.fits import Fits
-from percat.analysis.fitting.judging import FitArrays, judged
-from percat.analysis.fitting.objectives import Objective, Objectives, choice_likelihoods
+from percat.analysis.fitting.judging import FitArrays
+from percat.analysis.fitting.multistart import best_of_starts, in_order
+from percat.analysis.fitting.objectives import Objectives, choice_likelihoods
 from percat.analysis.fitting.parameters.layout import Layout
 from percat.analysis.fitting.parameters.settings import Settings
 from percat.analysis.fitting.parameters.starts import (
     MORE_STARTS,
+    ROUGH_TOLERANCE,
     needs_more_starts,
     starts_of_groups,
     usual_starts,
 )
-from percat.analysis.fitting.search import TOLERANCE, search
+from percat.analysis.fitting.search import TOLERANCE
 from percat.analysis.models.base import Model
 from percat.errors import PercatError
-from percat.parallel import on_threads
 
 MAX_STARTS = 1000
+# Groups are fitted in lots whose starts and results come to about this many numbers.
+_LOT_SIZE = 10_000_000
+
+
+class _Effort(NamedTuple):
+    """`tolerances` are as in `best_of_starts`."""
+
+    n_starts: int | None
+    seed: int
+    tolerances: tuple[float, float]
 
 
 def fit_model(
@@ -48,56 +59,61 @@ def fit_model(
         Fits to the same data of models nested in this one. Each is one more start, so this
         model cannot fit worse than they do.
     tolerance
-        The gain in ln L that is worth another step of the first searches.
+        The gain in ln L that is worth another step.
     """
     if n_starts is not None and not 1 <= n_starts <= MAX_STARTS:
         raise PercatError(f"--starts is {n_starts}. Use 1 to {MAX_STARTS}.")
     model.require_applicable(data.space)
+    # Starts that the user asks for are each followed to the end, so that more never fit worse.
+    for_all = tolerance if n_starts else max(tolerance, ROUGH_TOLERANCE)
+    effort = _Effort(n_starts, seed, (for_all, tolerance))
     layouts: list[Layout] = []
     parts = []
     for groups, alike in _by_varying_dimensions(model, data):
         variants = [
             Layout(each, alike, settings or Settings()) for each in model.variants(alike.space)
         ]
-        if len(groups):
-            nested = [
-                [embedded(smaller, layout)[groups] for smaller in also_from] for layout in variants
-            ]
-            best = _best_variant(variants, alike, nested, n_starts, seed, tolerance)
-            parts.append((groups, best | {"variant": best["variant"] + len(layouts)}))
+        for some in slices(len(groups), _groups_at_once(variants, n_starts)):
+            theirs = alike.take(range(some.start, some.stop))
+            best = _best_variant(variants, theirs, also_from, groups[some], effort)
+            parts.append((groups[some], best | {"variant": best["variant"] + len(layouts)}))
         layouts += variants
-    return Fits(data, layouts, **_in_order(parts))
+    return Fits(data, layouts, **in_order(parts))
+
+
+def _groups_at_once(variants: Sequence[Layout], n_starts: int | None) -> int:
+    """Each has a fit for every variant, and the starts of one."""
+    n_slots, most_starts = len(variants[0].slots), n_starts or MORE_STARTS[-1]
+    return _LOT_SIZE // (len(variants) * (4 * n_slots + most_starts) + most_starts * n_slots)
 
 
 def _best_variant(
     variants: Sequence[Layout],
     data: Counts,
-    nested: Sequence[Sequence[Array]],
-    n_starts: int | None,
-    seed: int,
-    tolerance: float,
+    nested: Sequence[Fits],
+    groups: Index,
+    effort: _Effort,
 ) -> FitArrays:
-    """`nested` has further starts, (groups, θ), for each variant."""
+    """`groups` are the indexes that the groups of `data` have in the `nested` fits."""
     found, ends = [], []
-    for layout, further in zip(variants, nested, strict=True):
-        n_first = n_starts or usual_starts(layout)
-        starts = [starts_of_groups(layout, data, n_first, seed), *(s[:, None] for s in further)]
-        arrays, losses = _searched(
-            layout, data, np.concatenate(starts, axis=1), tolerance=tolerance
-        )
+    for layout in variants:
+        n_first = effort.n_starts or usual_starts(layout)
+        further = [embedded(smaller, layout, groups)[:, None] for smaller in nested]
+        starts = np.hstack([starts_of_groups(layout, data, n_first, effort.seed), *further])
+        arrays, losses = best_of_starts(layout, data, starts, tolerances=effort.tolerances)
         found.append(arrays)
         ends.append(losses[:, :n_first])
     best = np.fmin.reduce([arrays["neg_log_likelihood"] for arrays in found])
     for variant, (layout, arrays) in enumerate(zip(variants, found, strict=True)):
-        if n_starts is None and not layout.has_one_optimum:
-            _search_on(layout, data, arrays, ends[variant], best, seed)
+        if effort.n_starts is None and not layout.has_one_optimum:
+            _search_on(layout, data, arrays, ends[variant], best, effort)
         arrays["variant"] += variant
         arrays["choice_cost"] += np.log(len(variants))
     return reduce(_better, found)
 
 
 def _search_on(
-    layout: Layout, data: Counts, found: FitArrays, ends: Array, best: Array, seed: int
+    layout: Layout, data: Counts, found: FitArrays, ends: Array, best: Array, effort: _Effort
 ) -> None:
     """Improve `found`, and the `best` -ln L of any variant, where the starts' `ends` disagree."""
     groups = np.arange(len(ends))
@@ -107,13 +123,14 @@ def _search_on(
             continue
         groups, ends = groups[unsure], ends[unsure]
         theirs = data.take(groups.tolist())
-        fresh = starts_of_groups(layout, theirs, n_starts, seed)[:, ends.shape[1] :]
+        fresh = starts_of_groups(layout, theirs, n_starts, effort.seed)[:, ends.shape[1] :]
         # The best so far is a start too, so that nothing is lost.
         so_far = layout.transform.theta(found["values"][groups])[:, None]
-        arrays, losses = _searched(layout, theirs, np.concatenate([so_far, fresh], axis=1))
+        starts = np.hstack([so_far, fresh])
+        arrays, losses = best_of_starts(layout, theirs, starts, tolerances=effort.tolerances)
         for name, array in arrays.items():
             found[name][groups] = array
-        ends = np.concatenate([ends, losses[:, 1:]], axis=1)
+        ends = np.hstack([ends, losses[:, 1:]])
         np.fmin(best, found["neg_log_likelihood"], out=best)
 
 
@@ -126,11 +143,19 @@ def _by_varying_dimensions(model: Model, data: Counts) -> Iterator[tuple[Index, 
         yield np.arange(len(data.groups)), data
         return
     varying = data.varying_dimensions(against_exemplars=not model.is_bound) & data.space.varying
-    has_all = (varying == data.space.varying).all(axis=1)
-    for pattern in (data.space.varying, *np.unique(varying[~has_all], axis=0)):
-        groups = np.flatnonzero((varying == pattern).all(axis=1))
-        alike = data if len(groups) == len(varying) else data.take(groups.tolist())
-        yield groups, replace(alike, space=replace(data.space, varying=pattern))
+    space = data.space
+    two_valued = np.zeros_like(varying)
+    for_all = np.zeros_like(space.varying)
+    if model.has_squares:
+        many_valued = data.many_valued_dimensions()
+        two_valued, for_all = varying & ~many_valued, space.varying & ~many_valued.any(axis=0)
+    patterns, fullest = np.hstack([varying, two_valued]), np.hstack([space.varying, for_all])
+    others = np.unique(patterns[(patterns != fullest).any(axis=1)], axis=0)
+    for pattern in (fullest, *others):
+        groups = np.flatnonzero((patterns == pattern).all(axis=1))
+        varies, has_two = np.split(pattern, 2)
+        theirs = replace(space, varying=varies, two_valued=tuple(np.flatnonzero(has_two).tolist()))
+        yield groups, replace(data.take(groups.tolist()), space=theirs)
 
 
 def fit_from(
@@ -141,61 +166,17 @@ def fit_from(
     objectives: Objectives = choice_likelihoods,
 ) -> Fits:
     """The best of `starts`, (groups, starts, θ). `base` can fix other values for each group."""
-    arrays: dict[str, Any] = _searched(layout, data, starts, base, objectives)[0]
+    arrays: dict[str, Any] = best_of_starts(layout, data, starts, base, objectives)[0]
     return Fits(data, [layout], **arrays)
 
 
-def _searched(
-    layout: Layout,
-    data: Counts,
-    starts: Array,
-    base: Array | None = None,
-    objectives: Objectives = choice_likelihoods,
-    tolerance: float = TOLERANCE,
-) -> tuple[FitArrays, Array]:
-    """The fits, and the -ln L at which each start ended, (groups, starts)."""
-    n_groups, n_starts, size = starts.shape
-    base = layout.repeated_base(n_groups) if base is None else base
-
-    def fit_batch(objective: Objective) -> tuple[Index, FitArrays]:
-        groups = objective.groups
-        n, members = len(groups), np.repeat(np.arange(len(groups)), n_starts)
-        theta = starts[groups].reshape(n * n_starts, size)
-        optima, converged, informed = search(
-            objective, layout.transform, theta, base[groups[members]], members, tolerance
-        )
-        losses = np.fmin(optima.loss, np.inf).reshape(n, n_starts)
-        # One start that crawled a hair further does not undo another's convergence.
-        close = losses < losses.min(axis=1, keepdims=True) + 1e-4
-        found = judged(
-            layout,
-            optima[np.arange(n) * n_starts + losses.argmin(axis=1)],
-            base[groups],
-            np.asarray(informed.reshape(n, n_starts, size).any(axis=1)),
-        )
-        found["converged"] = np.any(converged.reshape(n, n_starts) & close, axis=1)
-        return groups, found | {"n_trials": objective.n_trials, "ends": losses}
-
-    arrays = _in_order(on_threads(fit_batch, objectives(layout, data)))
-    ends = arrays.pop("ends")
-    return arrays | {
-        "variant": np.zeros(n_groups, np.intp),
-        "choice_cost": np.zeros(n_groups),
-    }, ends
-
-
-def _in_order(parts: Sequence[tuple[Index, FitArrays]]) -> dict[str, Any]:
-    """The arrays of all the groups, from those of some at a time."""
-    order = np.argsort(np.concatenate([groups for groups, _ in parts]))
-    return {name: np.concatenate([part[name] for _, part in parts])[order] for name in parts[0][1]}
-
-
-def embedded(smaller: Fits, layout: Layout) -> Array:
-    """For each group, the θ at which this layout predicts what the `smaller` fit does."""
-    theta = np.zeros((len(smaller.values), len(layout.free)))
-    for variant, inner in enumerate(smaller.layouts):
-        rows = smaller.variant == variant
-        conditions = inner.all_by_name(smaller.values[rows])
+def embedded(smaller: Fits, layout: Layout, groups: Index | slice = slice(None)) -> Array:
+    """For each of the groups, the θ at which this layout predicts what the `smaller` fit does."""
+    variants, values = smaller.variant[groups], smaller.values[groups]
+    theta = np.zeros((len(values), len(layout.free)))
+    for variant in np.unique(variants):
+        inner, rows = smaller.layouts[variant], variants == variant
+        conditions = inner.all_by_name(values[rows])
         if inner.model.name != layout.model.name:
             conditions = [
                 {**layout.model.embed(inner.model, named, inner.space), "lapse": named["lapse"]}

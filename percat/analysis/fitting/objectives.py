@@ -11,8 +11,8 @@ from percat.analysis.fitting.batches import Batch, batches
 from percat.analysis.fitting.parameters.layout import Layout
 from percat.analysis.fitting.predictions import Predictor, log_probabilities
 
-# Numbers in the largest array of one evaluation: few enough to stay in the processor's cache.
-_CHUNK_SIZE = 160_000
+# Prepared numbers that a batch keeps. The pieces beyond are prepared again for each step.
+_KEPT_SIZE = 30_000_000
 
 
 class Loss(NamedTuple):
@@ -88,29 +88,28 @@ class ChoiceLikelihood:
     def __init__(self, layout: Layout, batch: Batch) -> None:
         self.groups, self.convex = batch.groups, layout.model.convex
         self.n_trials: Array = np.sum(
-            [condition.counts.sum(axis=(1, 2)) for condition in batch.conditions], axis=0
+            [part.counts.sum(axis=(1, 2)) for part in batch.parts], axis=0
         )
-        self._n_free = len(layout.free)
-        self._parts = [
-            (Predictor(layout, condition, inputs), counts)
-            for condition, inputs, counts in batch.conditions
-        ]
-        sizes = [
-            array[0].size for part in batch.conditions for array in part.inputs.arrays.values()
-        ]
-        # The slopes, their weighted copy and a few arrays like the counts are all held at once.
-        sizes += [part.counts[0].size * (2 * self._n_free + 4) for part in batch.conditions]
-        self._rows_at_once = max(1, _CHUNK_SIZE // max(sizes))
+        self._layout, self._parts = layout, batch.parts
+        self._kept: dict[int, Predictor] = {}
+        self._room = _KEPT_SIZE
 
-    def _chunks(self, n_rows: int) -> Iterator[slice]:
-        for start in range(0, n_rows, self._rows_at_once):
-            yield slice(start, start + self._rows_at_once)
+    def _predictors(self) -> Iterator[tuple[Predictor, Array]]:
+        """For each part, with its counts."""
+        for number, (condition, prepare, counts) in enumerate(self._parts):
+            predictor = self._kept.get(number)
+            if predictor is None:
+                predictor = Predictor(self._layout, condition, prepare())
+                if predictor.inputs.size <= self._room:
+                    self._kept[number] = predictor
+                    self._room -= predictor.inputs.size
+            yield predictor, counts
 
     def __call__(self, values: Array, members: Index) -> Loss:
-        n_rows, size = len(values), self._n_free
+        n_rows, size = len(values), len(self._layout.free)
         total = Loss(np.zeros(n_rows), np.zeros((n_rows, size)), np.zeros((n_rows, size, size)))
-        for rows in self._chunks(n_rows):
-            for predictor, counts in self._parts:
+        for predictor, counts in self._predictors():
+            for rows in predictor.chunks(n_rows):
                 odds, slopes = predictor.odds_and_slopes(values[rows], members[rows])
                 loss = choice_loss(odds, slopes, counts[members[rows]])
                 total.value[rows] += loss.value
@@ -118,14 +117,28 @@ class ChoiceLikelihood:
                 total.information[rows] += loss.information
         return total
 
+    def losses(self, values: Array) -> Array:
+        """Each member's -ln L at its slot values, with no derivatives."""
+        members, total = np.arange(len(values)), np.zeros(len(values))
+        for predictor, counts in self._predictors():
+            for rows in predictor.chunks(len(values)):
+                log_p = predictor.log_probabilities(values[rows], members[rows])
+                total[rows] -= (counts[rows] * log_p).sum(axis=(1, 2))
+        return total
+
     def probabilities(self, values: Array) -> Iterator[tuple[int, int, Array]]:
         """Given each member's slot values: (group, condition, (S, C) over all its tallies)."""
         members = np.arange(len(values))
-        for predictor, _ in self._parts:
-            for rows in self._chunks(len(values)):
-                found = predictor.probabilities(values[rows], members[rows])
-                for group, p in zip(self.groups[rows].tolist(), found, strict=True):
-                    yield group, predictor.condition, p
+        by_condition: dict[int, list[Array]] = {}
+        for predictor, _ in self._predictors():
+            found = [
+                predictor.probabilities(values[rows], members[rows])
+                for rows in predictor.chunks(len(values))
+            ]
+            by_condition.setdefault(predictor.condition, []).append(np.concatenate(found))
+        for condition, parts in by_condition.items():
+            for group, p in zip(self.groups.tolist(), np.concatenate(parts, axis=1), strict=True):
+                yield group, condition, p
 
 
 def choice_likelihoods(layout: Layout, data: Counts) -> Iterator[ChoiceLikelihood]:

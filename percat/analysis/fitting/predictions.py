@@ -1,19 +1,23 @@
 """A model's predictions, with the lapses and guesses that every model shares."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property, partial
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from percat.analysis.arrays import Array, Index, Mask
+from percat.analysis.arrays import Array, Index, Mask, slices
 from percat.analysis.data.counts import Condition, Counts
 from percat.analysis.data.structure import CategoryStructure, Space
 from percat.analysis.fitting.parameters.layout import Layout
 from percat.analysis.fitting.parameters.settings import Settings
-from percat.analysis.fitting.preparation import Inputs, prepare, stacked
+from percat.analysis.fitting.pieces import pieces
+from percat.analysis.fitting.preparation import Inputs
 from percat.analysis.models.base import Derivatives, Model, Values
+
+# Numbers in the largest array of one evaluation: few enough to stay in the processor's cache.
+_CHUNK_SIZE = 160_000
 
 
 def predict(
@@ -24,11 +28,16 @@ def predict(
     Where what is known differs by row, a row that knows too little is an even guess.
     """
     model, space = layout.model, layout.space
+    shape = len(values), len(structure.stimuli), len(space.categories)
     if structure.differs_by_row and not model.usable_rows(structure, space).any():
-        n_responses = len(space.categories)
-        return np.full((len(values), len(structure.stimuli), n_responses), 1 / n_responses)
-    predictor = Predictor(layout, condition, stacked([prepare(layout, structure)]), lapses=True)
-    return predictor.probabilities(values, np.zeros(len(values), dtype=np.intp))
+        return np.full(shape, 1 / shape[2])
+    found = np.empty(shape)
+    members = np.zeros(len(values), dtype=np.intp)
+    for stimuli, prepare in pieces(layout, [structure], "these stimuli"):
+        predictor = Predictor(layout, condition, prepare(), lapses=True)
+        for rows in predictor.chunks(len(values)):
+            found[rows, stimuli] = predictor.probabilities(values[rows], members[rows])
+    return found
 
 
 def probabilities(
@@ -72,12 +81,24 @@ class Predictor:
     ) -> None:
         self.layout, self.condition, self.inputs = layout, condition, inputs
         self._lapses = lapses or layout.has_lapses
+        # The slopes, their weighted copy and a few arrays like the counts are all held at once.
+        slopes = inputs.n_stimuli * len(layout.space.categories) * (2 * len(layout.free) + 4)
+        largest = max(slopes, *(array[0].size for array in inputs.arrays.values()))
+        self._rows_at_once = _CHUNK_SIZE // largest
+
+    def chunks(self, n_rows: int) -> Iterator[slice]:
+        """The sets of values that are best evaluated together."""
+        return slices(n_rows, self._rows_at_once)
+
+    def log_probabilities(self, values: Array, members: Index) -> Array:
+        """(B, C, S)."""
+        named = self.layout.by_name(values, self.condition)
+        odds, _ = self._log_odds(named, self.inputs.of_groups(members))
+        return log_probabilities(odds)
 
     def probabilities(self, values: Array, members: Index) -> Array:
         """(B, S, C)."""
-        named = self.layout.by_name(values, self.condition)
-        odds, _ = self._log_odds(named, self.inputs.of_groups(members))
-        return np.exp(log_probabilities(odds)).transpose(0, 2, 1)
+        return np.exp(self.log_probabilities(values, members)).transpose(0, 2, 1)
 
     def odds_and_slopes(self, values: Array, members: Index) -> tuple[Array, Array]:
         """Log odds (B, C-1, S), and their derivatives by the free slots, (B, free, C-1, S)."""

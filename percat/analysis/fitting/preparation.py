@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -51,23 +51,39 @@ class Inputs:
         return Inputs(arrays, self.zero_padded, guessed)
 
 
-def prepare(layout: Layout, structure: CategoryStructure, where: str = "these stimuli") -> Inputs:
+class Usable(NamedTuple):
+    """A structure that a model can be given, and the rows on which it can only guess, if any."""
+
+    structure: CategoryStructure
+    guessed: Mask | None
+
+    def cut(self, rows: slice) -> "Usable":
+        guessed = None if self.guessed is None else self.guessed[rows]
+        return Usable(self.structure.cut(rows), guessed)
+
+    def prepare(self, layout: Layout) -> Inputs:
+        prepared = layout.model.prepare(self.structure, layout.space, layout.fixed)
+        arrays = {
+            name: entry.array if isinstance(entry, ZeroPadded) else entry
+            for name, entry in prepared.items()
+        }
+        zero_padded = frozenset(name for name in prepared if isinstance(prepared[name], ZeroPadded))
+        return Inputs(arrays, zero_padded, self.guessed)
+
+
+def usable(layout: Layout, structure: CategoryStructure, where: str) -> Usable:
     """`where` names the structure, should the model not apply to it."""
     model, space = layout.model, layout.space
     if obstacle := model.structure_obstacle(structure, space, where):
         raise PercatError(obstacle)
-    guessed = None
-    if structure.differs_by_row and not (usable := model.usable_rows(structure, space)).all():
-        guessed = ~usable
-        # These rows' predictions are discarded. Given everything, they at least stay finite.
-        structure = structure.knowing_all(guessed)
-    prepared = model.prepare(structure, space, layout.fixed)
-    arrays = {
-        name: entry.array if isinstance(entry, ZeroPadded) else entry
-        for name, entry in prepared.items()
-    }
-    zero_padded = frozenset(name for name in prepared if isinstance(prepared[name], ZeroPadded))
-    return Inputs(arrays, zero_padded, guessed)
+    if not structure.differs_by_row or (applies := model.usable_rows(structure, space)).all():
+        return Usable(structure, None)
+    # These rows' predictions are discarded. Given everything, they at least stay finite.
+    return Usable(structure.knowing_all(~applies), ~applies)
+
+
+def prepare(layout: Layout, structure: CategoryStructure, where: str = "these stimuli") -> Inputs:
+    return usable(layout, structure, where).prepare(layout)
 
 
 def joined(parts: Sequence[Inputs]) -> Inputs:

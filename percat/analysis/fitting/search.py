@@ -12,6 +12,8 @@ from percat.analysis.fitting.parameters.transforms import Transform
 MAX_STEPS = 400
 # A search ends when its next step promises less than this much -ln L.
 TOLERANCE = 1e-7
+# It also ends when this many steps together gain less than this, as in a crawl beside a cusp.
+_STALL_STEPS, _STALL_GAIN = 50, 1e-4
 _DAMPING, _LEAST_DAMPING, _MOST_DAMPING = 1e-2, 1e-12, 1e9
 # A step that gains less -ln L than this is close enough to an optimum for the secant to hold.
 _NEAR = 0.3
@@ -143,11 +145,15 @@ def search(
             return found, converged, informed
         at = found[rows]
         damping = np.full(len(rows), 1e-9 if objective.convex else _DAMPING)
+        earlier_loss = np.full(len(theta), np.inf)
         for n_steps in range(MAX_STEPS + 1):
             step = _step(transform, at, damping)
             slope = np.vecdot(at.gradient, step)
             promises_nothing = np.abs(slope) * np.maximum(damping, 1) < tolerance
             settled = promises_nothing | (damping > _MOST_DAMPING)
+            if n_steps % _STALL_STEPS == 0:
+                settled |= earlier_loss[rows] - at.loss < _STALL_GAIN
+                earlier_loss[rows] = at.loss
             ended = settled | (n_steps == MAX_STEPS)
             if ended.any():
                 found[rows[ended]], converged[rows[ended]] = at[ended], settled[ended]

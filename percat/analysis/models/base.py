@@ -12,7 +12,7 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from percat.analysis.arrays import Array, Index, Mask
+from percat.analysis.arrays import Array, Mask
 from percat.analysis.data.counts import Counts
 from percat.analysis.data.structure import CLASSIFICATION, CategoryStructure, Space
 from percat.analysis.models.parameter import LAPSE, Parameter, names_of
@@ -58,6 +58,8 @@ class Model:
     two_categories_only: ClassVar[bool] = False
     # A bound holds its answer in its parameters, so it means nothing for other stimuli.
     is_bound: ClassVar[bool] = False
+    # If so, the space that a group is fitted in says which of its dimensions are `two_valued`.
+    has_squares: ClassVar[bool] = False
 
     @property
     def tasks(self) -> tuple[str, ...]:
@@ -68,7 +70,8 @@ class Model:
         if obstacle := self.space_obstacle(space):
             return obstacle
         for structure in dict.fromkeys(structures):
-            if obstacle := self.structure_obstacle(structure, space, "these stimuli"):
+            obstacle = self.size_obstacle(structure, space)
+            if obstacle := obstacle or self.structure_obstacle(structure, space, "these stimuli"):
                 return obstacle
         return ""
 
@@ -102,18 +105,33 @@ class Model:
                 f"{space.categories[known.argmin()]} has none in {where}. Give each trained "
                 "stimulus its category, in a column called category."
             )
+        return ""
+
+    def size_obstacle(self, structure: CategoryStructure, space: Space) -> str:
+        """The part of `obstacle` that keeps a fit from taking too long. Predictions ignore it."""
+        if not self.needs_exemplars:
+            return ""
         n_stimuli = len(structure.stimuli)
-        n_points = n_categories * self.points_per_category(np.bincount(structure.categories))
+        n_points = sum(map(self.n_points, structure.category_sizes))
         if n_stimuli * n_points > MAX_PAIRS:
             return (
-                f"{n_stimuli:,} stimuli and {n_points:,} exemplars make more than {MAX_PAIRS:,} "
-                "pairs in one fit. Fit by participant, or select trials with --where."
+                f"One person's {n_stimuli:,} stimuli and {n_points:,} exemplars make more than "
+                f"{MAX_PAIRS:,} pairs, the limit for {self.name}. If these are several people, "
+                "name their column with --column participant=NAME. Otherwise select trials with "
+                "--where."
             )
         return ""
 
-    def points_per_category(self, n_exemplars: Index) -> int:
-        """The most remembered points of one category that a stimulus is compared with."""
-        return int(n_exemplars.max())
+    def n_points(self, n_exemplars: int) -> int:
+        """How many remembered points stand for a category with this many exemplars."""
+        return n_exemplars
+
+    def numbers_per_stimulus(self, structure: CategoryStructure, space: Space) -> int:
+        """About how many `prepare` needs. It decides how many stimuli are taken at once."""
+        if not self.needs_exemplars:
+            return len(space.dimensions)
+        n_points = len(space.categories) * self.n_points(max(structure.category_sizes))
+        return n_points * (len(space.dimensions) + 2) * (1 + len(space.frequencies))
 
     def usable_rows(self, structure: CategoryStructure, space: Space) -> Mask:
         """Which rows know enough for the model to apply. The others are even guesses."""

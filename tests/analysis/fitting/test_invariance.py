@@ -131,3 +131,25 @@ def test_a_rule_pays_for_the_choices_that_it_has(model, options, n_variants):
     deviance = 2 * fits["neg_log_likelihood"] + 2 * np.log(n_variants)
     np.testing.assert_allclose(fits["aic"], deviance + 2 * fits["n_parameters"])
     np.testing.assert_allclose(fits["bic"], deviance + np.log(54) * fits["n_parameters"])
+
+
+def test_a_square_is_not_charged_where_a_person_met_two_values():
+    rng = np.random.default_rng(0)
+    people = {"P1": ([2, 5], [1, 2, 4]), "P2": ([2, 3, 5], [1, 2, 4]), "P3": ([3, 5], [1, 4])}
+    trials = pd.DataFrame(
+        [
+            (name, x, y, rng.choice(["A", "B"]))
+            for name, (xs, ys) in people.items()
+            for x in xs * 20
+            for y in ys
+        ],
+        columns=["participant", "x", "y", "response"],
+    )
+    fits = percat.fit(trials, "quadratic", dims=["x", "y"], by="participant")["fits"]
+    assert fits["n_parameters"].tolist() == [5, 6, 4]
+    assert fits["curve_x_x"].isna().tolist() == [True, False, True]
+    assert fits["warnings"].tolist() == [""] * 3
+    # Four parameters for four stimuli reproduce every proportion.
+    answers = trials[trials["participant"] == "P3"]
+    p = answers.groupby(["x", "y", "response"])["response"].transform("size") / 20
+    assert fits["neg_log_likelihood"][2] == pytest.approx(-np.log(p).sum())

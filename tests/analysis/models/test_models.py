@@ -97,10 +97,10 @@ def test_no_built_in_model_falls_back_on_numerical_derivatives(model):
     data, _ = design(model)
     layout = Layout(model.variants(data.space)[0], data, everything_free(model, data))
     (batch,) = batches(layout, data)
-    for stage in batch.conditions:
+    for stage in batch.parts:
         values = layout.by_name(layout.base[None], stage.condition)
         _, derivatives = layout.model.log_odds(
-            values, stage.inputs.arrays, layout.tasks[stage.condition]
+            values, stage.prepare().arrays, layout.tasks[stage.condition]
         )
         assert values.keys() - {"lapse"} <= derivatives.keys()
 

@@ -30,7 +30,7 @@ CASES = [
     ("normal-grt", {"n_dimensions": 5}, "up to 4 dimensions"),
     ("prototype", {"trained": (0, 0)}, "B has none"),
     ("normal-grt", {"flat": True}, "the exemplars of B do not"),
-    ("normal-grt", {"n_stimuli": 600, "n_dimensions": 4}, "cannot take 600 stimuli"),
+    ("normal-grt", {"n_stimuli": 600, "n_dimensions": 4}, "up to 542 stimuli"),
     ("gcm", {"n_stimuli": 6000, "trained": (0, 1) * 3000}, "30,000,000 pairs"),
 ]
 

@@ -17,6 +17,8 @@ MORE_STARTS = (16, 32, 64, 100)
 # In -ln L: ends this close are one optimum, and one this far behind the best is no rival.
 _SAME, _RIVAL = 0.01, 4.0
 _STARTS_AN_OPTIMUM = 8
+# A search that promises less than this is near enough to its optimum to tell which one it is.
+ROUGH_TOLERANCE = 1e-3
 
 
 def usual_starts(layout: Layout) -> int:

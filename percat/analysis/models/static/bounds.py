@@ -191,14 +191,19 @@ class Quadratic(Linear):
 
     name = "quadratic"
     nests = "linear"
+    has_squares = True
 
     def parameters(self, space: Space) -> list[Parameter]:
         names = tuple("_".join(pair) for pair in combinations_with_replacement(space.dimensions, 2))
         reach = np.array([0.5 / (a * b) for a, b in combinations_with_replacement(space.spread, 2)])
-        varying = np.array([a and b for a, b in combinations_with_replacement(space.varying, 2)])
+        # Where x has two values, x² is a straight line through them, which the slope already is.
+        idle = [
+            not (space.varying[a] and space.varying[b]) or (a == b and a in space.two_valued)
+            for a, b in combinations_with_replacement(range(len(space.dimensions)), 2)
+        ]
         return [
             *super().parameters(space),
-            Parameter("curve", 0.0, (-reach, reach), elements=names, idle=~varying),
+            Parameter("curve", 0.0, (-reach, reach), elements=names, idle=np.array(idle)),
         ]
 
     def terms(self, stimuli: Array, space: Space) -> Prepared:

@@ -1,7 +1,9 @@
 """The means and covariances of categories, or of the clusters within them, on each row."""
 
 from collections.abc import Iterator
+from threading import Lock
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -10,6 +12,16 @@ from percat.analysis.data.structure import CategoryStructure
 
 # Rows that each lack their own exemplar are clustered in this many lots, not one by one.
 _LOTS = 10
+# Ward's method holds the distance between every two points, twice: 0.8 GB for this many.
+MAX_CLUSTERED = 10_000
+# Threads take turns, so that only one holds those distances.
+_one_at_a_time = Lock()
+# Rows that share their clusters, and the cluster of each of a category's exemplars.
+_Clustering = tuple[Index, Index]
+# For a structure that is being prepared in pieces, by category and number of clusters.
+_clusterings_of_wholes: WeakKeyDictionary[
+    CategoryStructure, dict[tuple[int, int], list[_Clustering]]
+] = WeakKeyDictionary()
 
 
 class Moments(NamedTuple):
@@ -44,6 +56,11 @@ def ward_clusters(points: Array, n_clusters: int) -> Index:
         return np.arange(len(points))
     if n_clusters == 1:
         return np.zeros(len(points), dtype=np.intp)
+    with _one_at_a_time:
+        return _cut_ward_tree(points, n_clusters)
+
+
+def _cut_ward_tree(points: Array, n_clusters: int) -> Index:
     from scipy.cluster.hierarchy import cut_tree, fcluster, ward
     from scipy.spatial.distance import pdist
 
@@ -69,11 +86,9 @@ def cluster_moments(structure: CategoryStructure, members: Mask, n_clusters: int
         Moments(np.zeros(n_rows), np.zeros((n_rows, size)), np.zeros((n_rows, size, size)))
         for _ in range(n_clusters)
     ]
-    for rows, known in _lots(structure, members):
-        clusters = np.full(len(points), -1)
-        clusters[known] = ward_clusters(points[known], n_clusters)
-        if (rest := members & ~known).any():
-            clusters[rest] = _nearest_cluster(points[rest], points, clusters)
+    clusters = np.full(len(points), -1)
+    for rows, labels in _clusterings(structure, members, n_clusters):
+        clusters[members] = labels
         part = structure.of_rows(rows)
         for cluster in range(clusters.max() + 1):
             for whole, array in zip(
@@ -81,6 +96,35 @@ def cluster_moments(structure: CategoryStructure, members: Mask, n_clusters: int
             ):
                 whole[rows] = array
     return found
+
+
+def _clusterings(
+    structure: CategoryStructure, members: Mask, n_clusters: int
+) -> Iterator[_Clustering]:
+    if structure.cut_from is not None:
+        yield from _clusterings_of_piece(*structure.cut_from, members, n_clusters)
+        return
+    points = structure.exemplars
+    for rows, known in _lots(structure, members):
+        clusters = np.full(len(points), -1)
+        clusters[known] = ward_clusters(points[known], n_clusters)
+        if (rest := members & ~known).any():
+            clusters[rest] = _nearest_cluster(points[rest], points, clusters)
+        yield rows, clusters[members]
+
+
+def _clusterings_of_piece(
+    whole: CategoryStructure, piece: slice, members: Mask, n_clusters: int
+) -> Iterator[_Clustering]:
+    """Those of the whole, found once, so that where it was cut makes no difference."""
+    found, key = _clusterings_of_wholes.setdefault(whole, {}), (int(members.argmax()), n_clusters)
+    if key not in found:
+        found[key] = list(_clusterings(whole, members, n_clusters))
+    for rows, clusters in found[key]:
+        if not whole.differs_by_row:
+            yield rows, clusters
+        elif (inside := (piece.start <= rows) & (rows < piece.stop)).any():
+            yield rows[inside] - piece.start, clusters
 
 
 def _lots(structure: CategoryStructure, members: Mask) -> Iterator[tuple[Index, Mask]]:

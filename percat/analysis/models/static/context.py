@@ -64,9 +64,14 @@ class Context(Model):
         return similarity.n_starts(space) + 3
 
     def adjust_starts(self, values: Values, space: Space) -> Values:
-        return decision_rules.centre_old_criterion(
-            similarity.ignoring_starts(values, space), space, space.n_exemplars
-        )
+        values = similarity.ignoring_starts(values, space)
+        # Similarities that are all alike can fit too, if there is little noise. That is far from
+        # the other starts, so the first that is not yet taken goes there.
+        c, weights, sigma = (values[name].copy() for name in ("c", "w", "sigma"))
+        if (row := similarity.n_starts(space)) < len(c):
+            c[row], weights[row], sigma[row] = 0.3 * c[0], weights[0], 0.1 * sigma[0]
+        values = {**values, "c": c, "w": weights, "sigma": sigma}
+        return decision_rules.centre_old_criterion(values, space, space.n_exemplars)
 
     def prepare(
         self, structure: CategoryStructure, space: Space, fixed: Mapping[str, float]

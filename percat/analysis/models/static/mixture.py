@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from percat.analysis.arrays import Array, Index, Mask
+from percat.analysis.arrays import Array, Mask
 from percat.analysis.data.structure import CategoryStructure, Space
 from percat.analysis.models.base import (
     Derivatives,
@@ -17,7 +17,7 @@ from percat.analysis.models.base import (
 )
 from percat.analysis.models.parameter import Parameter, Scale
 from percat.analysis.models.static import decision_rules, similarity
-from percat.analysis.models.static.clusters import cluster_moments
+from percat.analysis.models.static.clusters import MAX_CLUSTERED, cluster_moments
 from percat.errors import PercatError
 
 # In typical distances. The likelihood can have an optimum at each size of noise.
@@ -86,9 +86,25 @@ class Mixture(Model):
         width = 2 * sigma / space.scale
         return {**values, "sigma": sigma, "gamma": gamma * width**2}
 
-    def points_per_category(self, n_exemplars: Index) -> int:
-        most = int(n_exemplars.max())
-        return most if self.k == "all" else min(most, int(self.k))
+    def n_points(self, n_exemplars: int) -> int:
+        return n_exemplars if self.k == "all" else min(n_exemplars, int(self.k))
+
+    def size_obstacle(self, structure: CategoryStructure, space: Space) -> str:
+        largest = max(structure.category_sizes)
+        if self.k not in (1, "all") and largest > MAX_CLUSTERED:
+            return (
+                f"mixture finds clusters among up to {MAX_CLUSTERED:,} exemplars of a category, "
+                f"and one person has {largest:,}. Use --set k=1."
+            )
+        return super().size_obstacle(structure, space)
+
+    def numbers_per_stimulus(self, structure: CategoryStructure, space: Space) -> int:
+        size = len(space.dimensions)
+        per_point = 3 * size + 1
+        if structure.differs_by_row and self.k != "all":
+            # Each row has covariances of its own.
+            per_point += size**2
+        return per_point * len(space.categories) * self.n_points(max(structure.category_sizes))
 
     def _components(self, structure: CategoryStructure, members: Mask) -> tuple[Array, ...]:
         """One category's means, covariances and shares, each (components, S or 1, ...)."""

@@ -8,7 +8,7 @@ from functools import cache
 import numpy as np
 from scipy.special import erfcx
 
-from percat.analysis.arrays import Array, Index, Mask
+from percat.analysis.arrays import Array, Mask
 from percat.analysis.data.structure import CategoryStructure, Space
 from percat.analysis.models.base import Derivatives, Model, Preparation, Prepared, Values
 from percat.analysis.models.parameter import Parameter
@@ -16,7 +16,7 @@ from percat.analysis.models.static.clusters import moments
 from percat.analysis.models.static.mixture import noise_parameter
 
 MAX_DIMENSIONS = 4
-MAX_RAYS = 30_000_000
+MAX_CROSSINGS = 30_000_000
 _POLAR_NODES = 24
 
 
@@ -69,17 +69,19 @@ class NormalGrt(Model):
                 "normal-grt needs each category to vary in every direction, and the exemplars "
                 f"of {space.categories[varies.argmin()]} do not. Use mixture with k=1."
             )
-        n_stimuli, n_dimensions = len(structure.stimuli), len(space.used)
-        n_lines = len(_sphere(n_dimensions - 1)[0]) * _POLAR_NODES if n_dimensions > 1 else 0
-        if 2 * n_stimuli * n_lines > MAX_RAYS:
+        return ""
+
+    def size_obstacle(self, structure: CategoryStructure, space: Space) -> str:
+        n_stimuli, limit = len(structure.stimuli), MAX_CROSSINGS // _n_crossings(space)
+        if n_stimuli > limit:
             return (
-                f"normal-grt cannot take {n_stimuli:,} stimuli in {n_dimensions} dimensions in one "
-                "fit. Fit by participant, or use mixture with k=1."
+                f"In {len(space.used)} dimensions normal-grt takes up to {limit:,} stimuli from "
+                f"one person, and there are {n_stimuli:,}. Use mixture with k=1."
             )
         return ""
 
-    def points_per_category(self, n_exemplars: Index) -> int:
-        return 1
+    def numbers_per_stimulus(self, structure: CategoryStructure, space: Space) -> int:
+        return 4 * _n_crossings(space)
 
     def usable_rows(self, structure: CategoryStructure, space: Space) -> Mask:
         return np.asarray(_varies_every_way(structure, space).all(axis=0))
@@ -141,6 +143,12 @@ class NormalGrt(Model):
             return np.asarray(-prepared["side"] * slope / within)[:, None]
 
         return prepared["side"] * (np.log(within) - log_across), {"sigma": of_sigma}
+
+
+def _n_crossings(space: Space) -> int:
+    """Two for each line through a stimulus."""
+    n_dimensions = len(space.used)
+    return 2 * len(_sphere(n_dimensions - 1)[0]) * _POLAR_NODES if n_dimensions > 1 else 2
 
 
 def _normals(structure: CategoryStructure, space: Space) -> tuple[Array, Array]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from percat.analysis.arrays import Array, Index
+from percat.analysis.arrays import Array, Mask
 from percat.analysis.data.structure import (
     CLASSIFICATION,
     RECOGNITION,
@@ -63,7 +63,7 @@ class Prototype(Model):
     def two_categories_only(self) -> bool:  # type: ignore[override]
         return self.rule == "criterion"
 
-    def points_per_category(self, n_exemplars: Index) -> int:
+    def n_points(self, n_exemplars: int) -> int:
         return 1
 
     def parameters(self, space: Space) -> list[Parameter]:
@@ -86,9 +86,13 @@ class Prototype(Model):
         self, structure: CategoryStructure, space: Space, fixed: Mapping[str, float]
     ) -> Preparation:
         members = structure.members(len(space.categories))
-        coordinates = structure.exemplars.T[:, None]
         sizes = structure.summed(members)
-        means = structure.summed(members * coordinates) / sizes  # (D, C, S or 1)
+
+        def totals(wanted: Mask) -> Array:
+            """(D, C, S or 1), a dimension at a time to spare an array of them all."""
+            return np.array([structure.summed(wanted * x) for x in structure.exemplars.T])
+
+        means = totals(members) / sizes
         differences = similarity.offsets(
             structure.stimuli, means.transpose(1, 2, 0)[:, None], space
         )
@@ -97,7 +101,7 @@ class Prototype(Model):
         # Extra strength on one frequency's exemplars pulls the mean toward them.
         levels = structure.frequencies == np.array(space.frequencies)[:, None, None, None]
         masses = structure.summed(levels * members) / sizes
-        pulls = structure.summed(levels * members * coordinates) / sizes - masses * means
+        pulls = np.array([totals(level[0] & members) for level in levels]) / sizes - masses * means
         return {
             "differences": differences,
             "masses": similarity.for_each_stimulus(masses[:, :, :, None], structure),

@@ -6,7 +6,7 @@ d = (Σ_m w_m |x_m - y_m|^r)^(1/r)        similarity = exp(-(c·d)^q)
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
-from itertools import combinations
+from itertools import combinations, product
 from typing import Any
 
 import numpy as np
@@ -25,6 +25,8 @@ from percat.analysis.models.parameter import Parameter, Scale
 
 # Pairs grow with the square of the dimensions. This keeps the usual starts to 20.
 _MOST_IGNORED = 19
+# Starts that favour a dimension: their c, and the other weights, as multiples of the typical.
+_FAVOURS = ((12, 0.03), (140, 1e-5))
 # Keeps a distance of 0 from being divided by, and is too small to change any other.
 TINY = 1e-100
 # For each parameter that moves points: the derivative of d^r by it, (B, P, C, E, S).
@@ -75,12 +77,12 @@ def ignorable(space: Space) -> list[tuple[int, ...]]:
 
 
 def _favoured(space: Space) -> list[int]:
-    """Dimensions that get a start of their own. More than three have many starts as it is."""
-    return space.used.tolist() if len(space.used) in (2, 3) else []
+    """Dimensions that get starts of their own. More than three have many starts as it is."""
+    return space.used.tolist() if len(space.used) <= 3 else []
 
 
 def n_starts(space: Space) -> int:
-    return max(5, 1 + len(ignorable(space))) + len(_favoured(space))
+    return max(5, 1 + len(ignorable(space))) + len(_FAVOURS) * len(_favoured(space))
 
 
 def ignoring_starts(values: Values, space: Space) -> Values:
@@ -88,17 +90,17 @@ def ignoring_starts(values: Values, space: Space) -> Values:
 
     Stimuli that differ on those alone then coincide, which puts a cusp, and often an optimum,
     where their weights are 0. Searches from the interior seldom find it. The last of the usual
-    starts each favour one dimension, at a high c, where an optimum can hide beside the cusp.
+    starts each favour one dimension: at a high c, where an optimum can hide beside the cusp, and
+    at one so high that only the nearest exemplars on that dimension count.
     """
     c, weights = values["c"].copy(), values["w"].copy()
     for row, ignored in zip(range(1, len(c)), ignorable(space), strict=False):
         c[row], weights[row] = 2 * c[0], weights[0]
         weights[row, list(ignored)] = 0
-    favoured = _favoured(space)
-    for row, dimension in zip(
-        range(n_starts(space) - len(favoured), len(c)), favoured, strict=False
-    ):
-        c[row], weights[row] = 12 * c[0], 0.03 * weights[0]
+    favoured = list(product(_FAVOURS, _favoured(space)))
+    rows = range(n_starts(space) - len(favoured), len(c))
+    for row, ((sharpness, share), dimension) in zip(rows, favoured, strict=False):
+        c[row], weights[row] = sharpness * c[0], share * weights[0]
         weights[row, dimension] = weights[0, dimension]
     return {**values, "c": c, "w": weights}
 
