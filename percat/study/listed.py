@@ -112,7 +112,7 @@ def _read_items(part: Part, folder: Folder) -> list[Item]:
     frequencies = _whole_numbers(table, "frequency")
     sets = _whole_numbers(table, "set")
     roles = table.labels("role").each() if "role" in table else [""] * len(table)
-    images = table.labels(IMAGE).each() if stimuli.kind == IMAGE else None
+    images = table.texts(IMAGE).tolist() if stimuli.kind == IMAGE else None
     items = []
     for row, name in enumerate(names):
         point = {column: values[column][row] for column in columns}

@@ -109,6 +109,16 @@ def _long_form(
         row_of_cell += [row] * len(filled)
         column_of_cell += filled
     rows, columns = np.array(row_of_cell, np.intp), np.array(column_of_cell, np.intp)
+    if odd := set(matrix.row_names) ^ set(matrix.column_names):
+        # Only a triangle with no diagonal has cause to name an item on one side alone.
+        across = matrix.column_names
+        cells = zip(row_of_cell, column_of_cell, strict=True)
+        pairs = {frozenset((matrix.row_names[row], across[column])) for row, column in cells}
+        if len(pairs) < len(rows) or any(len(pair) == 1 for pair in pairs):
+            raise PercatError(
+                f"{source}: the matrix has {min(odd)} on one side only. Give each item a row and "
+                "a column of the same name, and remove totals and notes."
+            )
     first, second, value = headers
     long_form = {
         first: Column(first, np.array(matrix.row_names, dtype=object), rows),

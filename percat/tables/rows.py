@@ -4,7 +4,7 @@ import re
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain, compress, islice
 from operator import itemgetter
 
 import numpy as np
@@ -101,17 +101,20 @@ def table_of_rows(
     positions = expected.positions(source, headers)
     width = len(headers)
     builders, numbers = {key: ColumnBuilder() for key in positions}, array("q")
-    numbered = enumerate(rows, first_number + 1)
-    while batch := list(islice(numbered, ROWS_AT_ONCE)):
-        data = []
-        for number, row in batch:
-            # Joined files repeat their header.
-            if row == header_row or not "".join(row).strip():
-                continue
-            if len(row) != width:
-                row = _fitted(row, headers, f"{source}, row {number}", whole_rows=whole_rows)
-            data.append(row)
-            numbers.append(number)
+    next_number = first_number + 1
+    while data := list(islice(rows, ROWS_AT_ONCE)):
+        row_numbers = list(range(next_number, next_number + len(data)))
+        next_number += len(data)
+        # Joined files repeat their header.
+        if header_row in data or not all(map(str.strip, map("".join, data))):
+            kept = [row != header_row and bool("".join(row).strip()) for row in data]
+            data, row_numbers = list(compress(data, kept)), list(compress(row_numbers, kept))
+        if set(map(len, data)) != {width}:
+            data = [
+                _fitted(row, headers, f"{source}, row {number}", whole_rows=whole_rows)
+                for number, row in zip(row_numbers, data, strict=True)
+            ]
+        numbers.fromlist(row_numbers)
         if len(numbers) > MAX_ROWS:
             raise too_long(source)
         for key, position in positions.items():
@@ -146,6 +149,8 @@ def _headers(source: str, first: Sequence[str], expected: Expected) -> list[str]
 def _fitted(row: list[str], headers: Sequence[str], place: str, *, whole_rows: bool) -> list[str]:
     """The row, cut or padded to the width of the headers if that moves nothing."""
     width = len(headers)
+    if len(row) == width:
+        return row
     # PsychoPy ends every line with a comma, so one cell too many lands under a blank header.
     spare = row[width:] if headers[-1] else row[width - 1 :]
     if whole_rows or (len(row) > width and "".join(spare).strip()):

@@ -13,7 +13,7 @@ from itertools import count
 from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import NDArray
 
 from percat.errors import PercatError, listed, suggest_column
 from percat.tables.writing import FORMULA_START
@@ -23,7 +23,8 @@ MISSING = frozenset(
     {"", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "None", "null", "NULL", "undefined", "[]"}
 )
 _REMEMBERED_CELLS = 20_000
-# A third of the memory that Python's strings take.
+# It takes half the memory of Python's strings but more time, so only long columns use it.
+_UNPACKED_ROWS = 1_000_000
 _PACKED_TEXT = np.dtypes.StringDType()
 _WHOLE = re.compile(r"(-?\d+)[.,]0+")
 _DIGITS = re.compile(r"\d+")
@@ -39,7 +40,7 @@ _THOUSANDS = {
 @lru_cache(4096)
 def header_key(name: object) -> str:
     """Headers match whatever their letter case and spacing."""
-    return "_".join(str(name).casefold().split())
+    return "_".join(unicodedata.normalize("NFC", str(name)).casefold().split())
 
 
 def no_column(source: str, name: str, headers: Iterable[str]) -> str:
@@ -49,6 +50,8 @@ def no_column(source: str, name: str, headers: Iterable[str]) -> str:
 def label(cell: object) -> str:
     """A cell as a name: `1.0` is `1`, and `007` stays `007`."""
     text = "" if cell is None or cell != cell else str(cell).strip()
+    # A Mac may write ë as e and a separate accent.
+    text = unicodedata.normalize("NFC", text)
     if text.startswith("'") and text[1:].startswith(FORMULA_START):
         return text[1:]
     return whole[1] if (whole := _WHOLE.fullmatch(text)) else text
@@ -108,13 +111,14 @@ class ColumnBuilder:
         self._codes.fromlist(list(map(self._seen.__getitem__, cells)))
         # Measurements seldom repeat, and looking them all up would triple their memory.
         if len(self._seen) > _REMEMBERED_CELLS:
-            self._set_aside(_PACKED_TEXT)
+            self._set_aside()
 
     def column(self, header: str) -> Column:
-        self._set_aside(_PACKED_TEXT if self._cells else object)
-        return Column(header, np.concatenate(self._cells), np.asarray(self._codes, dtype=np.intp))
+        self._set_aside()
+        return Column(header, _joined(self._cells), np.asarray(self._codes, dtype=np.intp))
 
-    def _set_aside(self, dtype: DTypeLike) -> None:
+    def _set_aside(self) -> None:
+        dtype = _PACKED_TEXT if len(self._codes) > _UNPACKED_ROWS else np.dtype(object)
         self._cells.append(np.array(list(self._seen), dtype=dtype))
         # The counter runs on, so later codes index the cells that follow these.
         self._seen.clear()
@@ -165,11 +169,8 @@ class Table:
             header = next(table.columns[key].header for table in tables if key in table.columns)
             pieces = [table.columns.get(key) or _blank_column(len(table)) for table in tables]
             cells = [piece.cells for piece in pieces]
-            if len({some.dtype for some in cells}) > 1:
-                is_packed = any(some.dtype == _PACKED_TEXT for some in cells)
-                cells = [some.astype(_PACKED_TEXT if is_packed else object) for some in cells]
             codes = _one_after_another([piece.codes for piece in pieces], map(len, cells))
-            columns[key] = Column(header, np.concatenate(cells), codes)
+            columns[key] = Column(header, _joined(cells), codes)
         return cls(
             columns,
             list(dict.fromkeys(header for table in tables for header in table.headers)),
@@ -276,21 +277,21 @@ class Table:
             self.refuse(blank.argmax(), name, "the cell is empty or NA. Give a number.")
         return values
 
-    def refuse_unclear_thousands(self, name: str) -> None:
-        """Among whole numbers, or where semicolons part the cells, 1.200 may well be 1200."""
+    def refuse_unclear_thousands(self, name: str, *, counts: bool) -> None:
+        """Among whole numbers, 1.200 may well be 1200. `counts` are expected to be whole."""
         _, cells, codes = self.column(name)
-        if cells.dtype == float:
+        if cells.dtype == float or any(map(_is_clear_fraction, cells)):
             return
         texts = [cell.strip() if isinstance(cell, str) else "" for cell in cells.tolist()]
-        unclear = np.array([bool(_THOUSAND_OR_FRACTION.fullmatch(text)) for text in texts])
-        if not unclear.any():
+        if not any(map(_THOUSAND_OR_FRACTION.fullmatch, texts)):
             return
-        clear = [text for text, doubtful in zip(texts, unclear, strict=True) if not doubtful]
-        if any(_FRACTION.fullmatch(text) for text in clear):
-            return
-        semicolons = np.array([origin.semicolons for origin in self.origins])[self.origin_of_row]
-        if (rows := unclear[codes] & (semicolons | any(map(str.isdecimal, clear)))).any():
-            self.refuse(rows.argmax(), name, _unclear_mark(texts[codes[rows.argmax()]]))
+        unclear = np.array([bool(_THOUSAND_OR_FRACTION.fullmatch(text)) for text in texts])[codes]
+        # A time in seconds can be a whole 1 or 2, but is never hundreds.
+        if not any(text.isdecimal() and (counts or len(text) > 2) for text in texts):
+            semicolons = np.array([origin.semicolons for origin in self.origins])
+            unclear &= semicolons[self.origin_of_row] & counts
+        if unclear.any():
+            self.refuse(unclear.argmax(), name, _unclear_mark(texts[codes[unclear.argmax()]]))
 
     def matches(self, name: str, wanted: Iterable[str]) -> NDArray[np.bool_]:
         """Which rows have one of the `wanted` values in this column."""
@@ -300,6 +301,14 @@ class Table:
 
     def where(self, name: str, wanted: Iterable[str]) -> "Table":
         return self.take(self.matches(name, wanted))
+
+
+def _joined(cells: Sequence[NDArray[Any]]) -> NDArray[Any]:
+    if any(some.dtype == _PACKED_TEXT for some in cells):
+        cells = [
+            some if some.dtype == _PACKED_TEXT else some.astype(_PACKED_TEXT) for some in cells
+        ]
+    return np.concatenate(cells)
 
 
 def _blank_column(n_rows: int) -> Column:
@@ -322,6 +331,11 @@ def _has_decimal_commas(columns: Iterable[Column]) -> bool:
         cell.strip() for cells in written for cell in cells if type(cell) is str and "," in cell
     )
     return any(_COMMA_NUMBER.fullmatch(t) and not _THOUSANDS[","].fullmatch(t) for t in samples)
+
+
+def _is_clear_fraction(cell: object) -> bool:
+    text = str(cell).strip()
+    return bool(_FRACTION.fullmatch(text)) and not _THOUSAND_OR_FRACTION.fullmatch(text)
 
 
 def _unclear_mark(text: str) -> str:

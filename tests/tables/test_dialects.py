@@ -9,7 +9,7 @@ from harness import percat_command
 from scipy.io import savemat
 
 import percat
-from percat.tables import read_table, records
+from percat.tables import read_table, records, table
 from percat.tables.text import decode
 
 ROWS = [
@@ -159,6 +159,28 @@ def test_a_count_that_may_be_thousands_is_asked_about(tmp_path, text):
 def test_counts_that_can_only_be_decimals(tmp_path, text, total):
     fits = percat.fit(written(tmp_path / "p.csv", text), "guessing")["fits"]
     assert fits.loc[0, "n_trials"] == total
+
+
+def test_times_with_thousands_marks(tmp_path):
+    with pytest.raises(percat.PercatError, match=r"row 2, column rt: .* could mark thousands"):
+        percat.read_trials(written(tmp_path / "p.csv", "response;rt\nA;1.200\nB;950\n"))
+    seconds = percat.read_trials(written(tmp_path / "p.csv", "response;rt\nA;1.200\nB;2\n"))
+    assert seconds["rt"].tolist() == [1.2, 2]
+
+
+def test_an_accent_is_the_same_however_it_is_stored(tmp_path):
+    path = written(tmp_path / "p.csv", "participant,response\nZo\u00eb,A\nZoe\u0308,B\n")
+    assert percat.read_trials(path)["participant"].tolist() == ["Zo\u00eb"] * 2
+
+
+def test_long_columns_are_packed_and_keep_their_values(tmp_path, monkeypatch):
+    monkeypatch.setattr(table, "_UNPACKED_ROWS", 600)
+    monkeypatch.setattr(table, "_REMEMBERED_CELLS", 100)
+    long = pd.DataFrame({"x": np.arange(2000) / 8, "response": ["A", "猫"] * 1000})
+    long.to_csv(tmp_path / "p.csv")
+    found = percat.read_trials([long.head(3), tmp_path / "p.csv"], dims="x")
+    assert sorted(found["x"]) == sorted([*long["x"], *long["x"].head(3)])
+    assert found["response"].value_counts().to_dict() == {"A": 1002, "猫": 1001}
 
 
 def cut_workbook(path):

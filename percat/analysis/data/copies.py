@@ -31,9 +31,11 @@ class _File:
             names, codes = table.labels(PARTICIPANT, blanks=[""])
             in_order = answered[np.argsort(codes[answered], kind="stable")]
             ends = np.cumsum(np.bincount(codes[answered], minlength=len(names)))
-            each = zip(names, np.split(in_order, ends[:-1]), strict=True)
             # Saving a copy from a spreadsheet turns 007 into 7.
-            self.rows = {match_key(name): rows for name, rows in each if len(rows)}
+            keys = list(map(match_key, names))
+            people = keys if len(set(keys)) == len(names) else names
+            each = zip(people, np.split(in_order, ends[:-1]), strict=True)
+            self.rows = {person: rows for person, rows in each if len(rows)}
         hashes = _hashes(answers.names)[answers.codes]
         self.answers = {person: hashes[rows].tobytes() for person, rows in self.rows.items()}
 
@@ -114,6 +116,8 @@ def _hashes(names: list[str]) -> np.ndarray:
 
 def _however_saved(cell: str) -> str:
     """A spreadsheet changes decimal marks, last digits and the letter case of TRUE."""
+    if cell.startswith(("[", "{")):  # a list is spaced and quoted differently in CSV and JSON
+        return "".join(filter(str.isalnum, cell.casefold().replace("none", "null")))
     try:
         return f"{float(cell.replace(',', '.')):.8g}"
     except ValueError:

@@ -15,7 +15,7 @@ _LONG_RUN = 8
 
 def read_counts(table: Table, column: str, scored: Mask) -> Array:
     """NaN or negative only in rows that are not scored."""
-    table.refuse_unclear_thousands(column)
+    table.refuse_unclear_thousands(column, counts=True)
     counts = table.filled_numbers(column, must_parse=scored)
     if (negative := scored & (counts < 0)).any():
         table.refuse(negative.argmax(), column, "the count is negative. Use 0 or more.")

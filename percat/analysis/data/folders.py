@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from percat.output import FILE_LIST
-from percat.records import CSV_SUFFIX
+from percat.records import CSV_SUFFIX, JSON_SUFFIX
 from percat.tables import foreign, natural_order
 
 _TABLE_SUFFIXES = {
@@ -45,3 +45,9 @@ def contents(folder: Path) -> Contents:
             else:
                 found.deeper.append(path)
     return found
+
+
+def tables_beside_sessions(folder: Path) -> list[Path]:
+    found = contents(folder)
+    paths = (*found.tables, *found.deeper)
+    return [path for path in paths if not path.name.endswith((CSV_SUFFIX, JSON_SUFFIX))]

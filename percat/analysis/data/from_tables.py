@@ -247,6 +247,7 @@ def _measures(table: Table, request: Request, scored: Mask) -> dict[str, np.ndar
     measures = {}
     for name in ("trial", "rt", "rt_ms"):
         if name in table:
+            table.refuse_unclear_thousands(name, counts=False)
             # Only a column that the user named has to hold numbers.
             numbers = table.numbers(name, must_parse=scored & (name in request.columns))
             # In --by or --vary it may hold words, such as fast and slow.

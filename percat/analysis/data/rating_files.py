@@ -71,9 +71,12 @@ class _Reader:
         kept = None if only is None else [*only, *headers]
         try:
             table = read_table(source, anchors=[*anchors, *headers], only=kept, **options)
-        except (NoColumnError, NoHeaderError):
-            if self.renames or options["header"] or (matrix := _matrix(source)) is None:
+        except (NoColumnError, NoHeaderError) as error:
+            if self.renames or options["header"]:
                 raise
+            if (matrix := _matrix(source)) is None:
+                advice = "If it is a matrix, name its items in the first row and the first column."
+                raise type(error)(f"{error} {advice}") from None
             self.kinds[matrix.source] = self.stated or _kind_by_diagonal(matrix)
             return matrix.take(~_on_diagonal(matrix))
         present = [header for header in headers if header in table]

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from percat.analysis.data.coordinates import Coordinates
 from percat.analysis.data.filters import rows_passing
+from percat.analysis.data.folders import tables_beside_sessions
 from percat.analysis.data.from_sessions import has_values, session_trials
 from percat.analysis.data.from_tables import rating_trials, table_trials
 from percat.analysis.data.inclusion import Cohort, cohorts, of_first_kind
@@ -15,13 +16,23 @@ from percat.analysis.data.request import Request
 from percat.analysis.data.session_files import is_session, read_sessions, session_paths
 from percat.analysis.data.sources import each_source
 from percat.analysis.data.stimulus_table import read_stimuli
-from percat.analysis.data.trials import Trials
+from percat.analysis.data.trials import FileRead, Trials
 from percat.errors import PercatError, listed
+from percat.options import say_unused
 from percat.tables import Source, read_table
 
 
 def read_choices(data: "Source | Sequence[Source]", request: Request) -> Trials:
     """Trials to fit models of categorization to."""
+    return _listing_strays(_choices(data, request), data)
+
+
+def read_ratings(data: "Source | Sequence[Source]", request: Request) -> Trials:
+    """Trials to scale."""
+    return _listing_strays(_ratings(data, request), data)
+
+
+def _choices(data: "Source | Sequence[Source]", request: Request) -> Trials:
     cohort, others = _sessions_and_others(data, request)
     if cohort is None:
         return _nonempty(table_trials(others, request))
@@ -40,8 +51,7 @@ def read_choices(data: "Source | Sequence[Source]", request: Request) -> Trials:
     return _nonempty(_counting(table_trials([everything.table, *others], request, periods), cohort))
 
 
-def read_ratings(data: "Source | Sequence[Source]", request: Request) -> Trials:
-    """Trials to scale."""
+def _ratings(data: "Source | Sequence[Source]", request: Request) -> Trials:
     cohort, others = _sessions_and_others(data, request)
     if cohort is None:
         return _nonempty(rating_trials(others, request))
@@ -55,6 +65,23 @@ def read_ratings(data: "Source | Sequence[Source]", request: Request) -> Trials:
 def named_inputs(data: "Source | Sequence[Source]") -> list[Path]:
     """The files and folders that the user names, with patterns expanded."""
     return [source for source in each_source(data) if isinstance(source, Path)]
+
+
+def _listing_strays(trials: Trials, data: "Source | Sequence[Source]") -> Trials:
+    """A folder of sessions is read for those alone, but a table that was put there is named."""
+    folders = (path for path in named_inputs(data) if path.is_dir())
+    of_sessions = [folder for folder in folders if any(map(is_session, session_paths(folder)))]
+    if not of_sessions:
+        return trials
+    known = {Path(file.file).resolve() for file in trials.files}
+    reason = "it lies among percat's own sessions. To read it too, name the file as well."
+    strays = [
+        FileRead(str(path), 0, reason)
+        for folder in of_sessions
+        for path in tables_beside_sessions(folder)
+        if path.resolve() not in known
+    ]
+    return replace(trials, files=[*trials.files, *strays])
 
 
 def _counting(trials: Trials, cohort: Cohort) -> Trials:
@@ -97,6 +124,8 @@ def _sessions_and_others(
         if request.study or request.pool:
             raise PercatError("--study and --pool are for percat's own sessions. Use --where.")
         return None, others
+    if request.header and not others:
+        say_unused("--header", "on percat's own sessions")
     return _one_cohort(
         cohorts(read_sessions(csvs), request.study, pool=request.pool), request
     ), others

@@ -123,6 +123,12 @@ def test_a_merged_file_beside_its_parts_counts_once(tmp_path):
         fitted(tmp_path)
 
 
+def test_a_run_saved_as_csv_and_as_json_counts_once(tmp_path):
+    person("k1").assign(choices='["f","j"]').to_csv(tmp_path / "k1.csv")
+    person("k1").assign(choices=[["f", "j"]] * 12).to_json(tmp_path / "k1.json", orient="records")
+    assert fitted(tmp_path)["fits"]["n_trials"].tolist() == [12]
+
+
 def test_people_and_sessions_that_only_answer_alike_all_count(tmp_path):
     trials = person("k1").drop(columns=["participant", "rt"])
     for name in ("p1", "p10", "p2"):
@@ -159,3 +165,12 @@ def test_a_folder_with_no_trials_says_why(tmp_path):
         person(name).rename(columns={"response": "key"}).to_csv(tmp_path / f"{name}.csv")
     with pytest.raises(percat.PercatError, match=r"None of the 2 files.*--column response="):
         fitted(tmp_path)
+
+
+def test_a_table_among_sessions_is_named(tmp_path):
+    percat.simulate("nosofsky1991-exp1", n=1, data=tmp_path)
+    assert "files" not in percat.fit(tmp_path, "guessing").tables
+    person("k1").to_csv(tmp_path / "k1.csv")
+    found = reasons(percat.fit(tmp_path, "guessing"))
+    assert list(found) == ["k1.csv"]
+    assert "among percat's own sessions" in found["k1.csv"]

@@ -129,6 +129,13 @@ def test_one_item_under_two_spellings():
     pairs["similarity"] = range(10)
     resaved = pairs.assign(item2=pairs["item2"].astype(int))
     assert len(percat.scale(resaved, 1)["coordinates"]) == 5
-    pairs.loc[0, "item1"] = "1"
-    with pytest.raises(percat.PercatError, match="01 and 1 could be one item or two"):
-        percat.scale(pairs, 1)
+    for slip in ("1", "01."):
+        pairs.loc[0, "item1"] = slip
+        with pytest.raises(percat.PercatError, match=f"01 and {slip} could be one item or two"):
+            percat.scale(pairs, 1)
+
+
+def test_a_row_of_totals_is_no_item(tmp_path):
+    pd.concat([SIMILARITY, SIMILARITY.sum().to_frame("Total").T]).to_csv(tmp_path / "m.csv")
+    with pytest.raises(percat.PercatError, match="has Total on one side only"):
+        percat.scale(tmp_path / "m.csv", 2, ratings="similarity")
