@@ -39,6 +39,30 @@ def test_an_optimum_beside_the_edge_of_the_weights_is_found():
     assert found == pytest.approx((7.0393, 5.746, 0.083), abs=2e-3)
 
 
+def test_an_optimum_at_a_very_high_sensitivity_on_one_dimension_is_found():
+    """A simulated person, who is nearly always right. Most starts end at 2.66."""
+    hues = """-1.4 1.6 -2.9 -1.4 2 1.1 1.1 0.4 -2.6 4.3 2.1 1.2 0.4 2.8 2.4 -1.9 1.6 4 -0.5 0.7 1.4
+        0.4 -3.7 -0.8 5.9 2.9 2.8 -1.4 3.2 2.3 2.5 -3.4"""
+    sizes = """-1.5 1.6 -3.4 -2.4 1.5 2.2 0.8 1.2 -2.9 5.5 0.8 1.2 1.7 -2.3 -0.4 0.2 -2 -4.1 2.5 3.4
+        0.3 3.1 -0.8 0 -2.3 1.3 0.9 3.8 -1.5 2.6 -0.9 0.9"""
+    taught, transfer = list("BABBABABBAAA"), list("BAABAABBABBBAAABAAAB")
+    points = np.array([hues.split(), sizes.split()], float).T
+    shown = np.vstack([*[points[:12]] * 4, points[12:]])
+    responses = taught * 4 + transfer
+    trials = pd.DataFrame(shown, columns=DIMS)
+    trials = trials.assign(category=taught * 4 + [""] * 20, response=responses)
+    fit = percat.fit(trials, "gcm", dims=DIMS)["fits"].iloc[0]
+
+    # The model's equations, at the estimates.
+    distances = fit.c * np.sqrt((shown[:, None] - points[:12]) ** 2 @ [fit.w_hue, fit.w_size])
+    biases = [fit[f"bias_{category}"] for category in taught]
+    evidence = biases * np.exp(distances.min(axis=1, keepdims=True) - distances)
+    chosen = (evidence * np.equal.outer(responses, taught)).sum(axis=1)
+    loss = -np.log(chosen / evidence.sum(axis=1)).sum()
+    assert loss == pytest.approx(fit.neg_log_likelihood, abs=1e-3)
+    assert loss < 2.26
+
+
 @pytest.mark.parametrize("model", ["gcm", "context", "mixture", "conjunctive"])
 def test_the_default_fits_as_well_as_many_other_starts(model):
     people = noisy_people(12)
