@@ -11,7 +11,8 @@ from percat.migrations import FORMAT_VERSION, migrate_plan
 from percat.records import SessionRecord, header, read_record
 from percat.study import Item
 
-_KEPT = 1024
+# Enough for a thousand usual sessions, or two dozen of the longest.
+_KEPT_BYTES = 400_000_000
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,11 @@ class Documents:
         return header(self.record.design, self.record.stimuli)
 
     @cached_property
+    def rough_bytes(self) -> int:
+        n_stimuli = sum(map(len, self.plan.drawings.values()))
+        return 100_000 + 300 * len(self.plan.steps) + 2000 * n_stimuli
+
+    @cached_property
     def items(self) -> dict[tuple[str, str], Item]:
         stimuli = self.record.stimuli
         return {(part, item.name): item for part in stimuli for item in stimuli[part].items}
@@ -36,6 +42,7 @@ class DocumentStore:
     def __init__(self, ledger: Ledger) -> None:
         self._ledger = ledger
         self._parsed: dict[str, Documents] = {}
+        self._parsed_bytes = 0
 
     def put(self, documents: Documents) -> None:
         plan, record = PLAN.dump_json(documents.plan), documents.record.model_dump_json().encode()
@@ -43,7 +50,7 @@ class DocumentStore:
         self._keep(documents.record.session, documents)
 
     def get(self, name: str) -> Documents:
-        documents = self._parsed.pop(name, None) or self._read(name)
+        documents = self._parsed.get(name) or self._read(name)
         self._keep(name, documents)
         return documents
 
@@ -65,6 +72,8 @@ class DocumentStore:
         return Documents(PLAN.validate_python(old_plan), record, migrated=True)
 
     def _keep(self, name: str, documents: Documents) -> None:
+        if self._parsed.pop(name, None) is None:
+            self._parsed_bytes += documents.rough_bytes
         self._parsed[name] = documents
-        if len(self._parsed) > _KEPT:
-            del self._parsed[next(iter(self._parsed))]
+        while self._parsed_bytes > _KEPT_BYTES and len(self._parsed) > 1:
+            self._parsed_bytes -= self._parsed.pop(next(iter(self._parsed))).rough_bytes

@@ -21,6 +21,8 @@ from percat.study import Cell, Part, Study
 
 # Targets are fitted as if they were the proportions in this many trials.
 _TARGET_TRIALS = 100
+# A sample of this many settles a few parameters, and keeps the fit small in a study of thousands.
+_TARGET_STIMULI = 500
 # A part's name and a task.
 Place = tuple[str, str]
 
@@ -166,11 +168,15 @@ class Defaults:
             structure = self._structures[cell.name, part.name]
             if not len(structure.exemplars):
                 continue
+            rows = np.arange(len(structure.stimuli))
+            if len(rows) > _TARGET_STIMULI:
+                rows = np.random.default_rng(0).choice(rows, _TARGET_STIMULI, replace=False)
+                structure = structure.asking(structure.stimuli[rows])
             for task in self._tasks(model):
                 if source and task in source[cell.name].layout.tasks:
                     p = source[cell.name].probabilities(structure, part.name, task)
                 else:
-                    p = self._mostly_right(cell, part, task)
+                    p = self._mostly_right(cell, part, task)[rows]
                 targets[part.name, task] = Tally(structure, _TARGET_TRIALS * p)
         return targets
 
