@@ -181,12 +181,13 @@ class Judge:
 
 
 def _holds_across_people(surprise: Surprise, level: float) -> Mask:
-    """Where people differ more than chance would have them, the test allows for that."""
-    excess, n_people = surprise.excess, surprise.excess.shape[1]
-    variance = surprise.variance.sum(axis=1)
+    """Beyond chance, and not the work of a few people who differ from the rest."""
+    excess, n_people = surprise.excess.sum(axis=1), surprise.excess.shape[1]
+    holds = _is_beyond_chance(excess, surprise.variance.sum(axis=1), level)
     if n_people >= ENOUGH_PEOPLE:
-        variance = np.maximum(variance, n_people * excess.var(axis=1, ddof=1))
-    return _is_beyond_chance(excess.sum(axis=1), variance, level)
+        among_people = n_people * surprise.excess.var(axis=1, ddof=1)
+        holds &= _is_beyond_chance(excess, among_people, WRONG_LEVEL)
+    return holds
 
 
 def _is_beyond_chance(excess: Array, variance: Array, level: Array | float) -> Mask:
