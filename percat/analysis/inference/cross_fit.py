@@ -18,7 +18,7 @@ from percat.analysis.fitting import Fits, fit_model
 from percat.analysis.inference.comparison import Candidate
 from percat.analysis.inference.misfit import misfit
 from percat.analysis.inference.resampling import expected, simulated, taken
-from percat.analysis.inference.typical import typical_fits
+from percat.analysis.inference.typical import ACCURACY, consistency, typical_fits
 
 Result = TypeVar("Result")
 # Simulated data are fitted from the real data's fit, and only their ln L matters, so a short search
@@ -103,9 +103,11 @@ class CrossFit:
         """The ln L that the leader loses on the rival's typical responses. 0 if there are none."""
 
         def compute() -> Array:
-            typical = self._once(
-                ("typical", rival), lambda: typical_fits(self.candidates[rival], self.data)
-            )
+            # Noisy people show less of any model. Guessers show none, and are set against learners.
+            accuracy = ACCURACY
+            if self.candidates[leader].model.needs_coordinates:
+                accuracy = min(ACCURACY, consistency(self.fits[leader]))
+            typical = typical_fits(self.candidates[rival], self.data, accuracy)
             if typical is None:
                 return np.zeros(len(self.data.groups))
             data = expected(typical)

@@ -24,7 +24,13 @@ def even_shares(model: Model, space: Space) -> dict[str, float]:
     return values
 
 
-def typical_fits(candidate: Candidate, data: Counts) -> Fits | None:
+def consistency(fits: Fits) -> float:
+    """The share of responses that the fits expect to go to each stimulus's likeliest category."""
+    likeliest = sum(tally.counts.sum(axis=1) @ p.max(axis=1) for _, _, tally, p in fits.fitted())
+    return float(likeliest / fits.n_trials.sum())
+
+
+def typical_fits(candidate: Candidate, data: Counts, accuracy: float = ACCURACY) -> Fits | None:
     """The model as a learner of each group's exemplars. None if someone was taught nothing."""
     n_categories, lessons = len(data.space.categories), {}
     for group in range(len(data.groups)):
@@ -32,7 +38,7 @@ def typical_fits(candidate: Candidate, data: Counts) -> Fits | None:
             if not len(structure.exemplars):
                 return None
             if structure not in lessons:
-                lessons[structure] = _mostly_right(structure, n_categories)
+                lessons[structure] = _mostly_right(structure, n_categories, accuracy)
     conditions = []
     for condition in data.conditions:
         if condition.task == CLASSIFICATION:
@@ -46,8 +52,8 @@ def typical_fits(candidate: Candidate, data: Counts) -> Fits | None:
     return replace(fits, data=data)
 
 
-def _mostly_right(structure: CategoryStructure, n_categories: int) -> Tally:
+def _mostly_right(structure: CategoryStructure, n_categories: int, accuracy: float) -> Tally:
     asked = structure.asking(structure.exemplars)
     right = structure.categories[:, None] == np.arange(n_categories)
-    p = np.where(right, ACCURACY, (1 - ACCURACY) / (n_categories - 1))
+    p = np.where(right, accuracy, (1 - accuracy) / (n_categories - 1))
     return Tally(asked, 10 * p * structure.final_shares[:, None])

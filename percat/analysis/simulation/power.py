@@ -23,8 +23,6 @@ from percat.parallel import Workers
 PRECISION = 0.05
 N_STUDIES = 4000
 _FIRST_POOL, _MOST_AT_ONCE = 200, 1000
-# With one rival, a pool may grow to this many times the people that the user asked for.
-_MOST_GROWTH = 100
 
 
 class Power(NamedTuple):
@@ -69,8 +67,8 @@ class Pool:
 def power_table(
     contest: Contest, sizes: Sequence[int], n_people: int, workers: Workers
 ) -> pd.DataFrame:
-    # Each person is fitted again for each pair of models, so with more a pool stops sooner.
-    largest = max(n_people, _MOST_GROWTH * n_people // (len(contest.models) - 1) ** 2)
+    # A small -n asks for a quick look. With more models each person costs more, by the pair.
+    largest = max(n_people, n_people**2 // (2 * (len(contest.models) - 1) ** 2))
     # Sizes whose studies get the same number of simulated copies can share a pool.
     by_copies: dict[int, list[int]] = {}
     for size in sizes:
