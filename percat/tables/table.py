@@ -81,7 +81,10 @@ class Labels(NamedTuple):
         names = sorted({texts[i] for i in used}, key=natural_order)
         index = {name: i for i, name in enumerate(names)}
         recoded = np.array([index.get(text, -1) for text in texts], dtype=np.intp)
-        return cls(names, recoded if codes is None else recoded[codes])
+        if codes is None:
+            return cls(names, recoded)
+        in_order = all(recoded[i] == i for i in used)
+        return cls(names, codes if in_order else recoded[codes])
 
     def each(self) -> list[str]:
         return [self.names[code] for code in self.codes.tolist()]

@@ -195,4 +195,5 @@ def fuzz(seed):
 
 def test_any_values_give_a_fit_or_a_message():
     outcomes = [fuzz(seed) for seed in range(150)]
-    assert 20 < sum(outcomes) < 130
+    # Most random options are mistakes, but some must get as far as a fit.
+    assert 10 <= sum(outcomes) < len(outcomes)

@@ -34,10 +34,7 @@ class ByStimulus(NamedTuple):
         cls, owner: Index, n_owners: int, stimulus: Index, category: Index, weight: Array, size: int
     ) -> "ByStimulus":
         n_stimuli = int(stimulus.max(initial=0)) + 1
-        # Asking for the index brings a stable sort, which is quick on rows that are in order.
-        pairs, _, places = np.unique(
-            owner * n_stimuli + stimulus, return_index=True, return_inverse=True
-        )
+        pairs, places = distinct_codes(owner * n_stimuli + stimulus)
         counts = np.bincount(places * size + category, weight, len(pairs) * size)
         edges = np.searchsorted(pairs, np.arange(n_owners + 1) * n_stimuli).tolist()
         by_category = counts.reshape(-1, size).astype(float, copy=False)
@@ -46,6 +43,17 @@ class ByStimulus(NamedTuple):
     def of_owner(self, owner: int) -> tuple[Index, Array]:
         rows = slice(self.edges[owner], self.edges[owner + 1])
         return self.stimuli[rows], self.counts[rows]
+
+
+def distinct_codes(codes: Index) -> tuple[Index, Index]:
+    """The distinct codes in order, and each row's place among them."""
+    if codes.max(initial=0) < len(codes):
+        # Counting is several times faster than sorting, where the range allows it.
+        present = np.bincount(codes) > 0
+        return np.flatnonzero(present), (present.cumsum() - 1)[codes]
+    # Asking for the index brings a stable sort, which is quick on rows that are in order.
+    distinct, _, places = np.unique(codes, return_index=True, return_inverse=True)
+    return distinct, places
 
 
 def rows_where(wanted: Mask) -> slice | Index:

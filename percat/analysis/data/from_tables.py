@@ -228,6 +228,8 @@ def _categories_of_task(
     if "category" in table:
         named |= set(names_in(table.labels("category", blanks=blanks), selected))
     every = Labels.of(list(named - {""})).names
+    if len(every) <= 2:
+        return every
     unselected = set(names_in(told, ~selected)) - set(names_in(told, selected))
     answers = {match_key(name) for name in names_in(responses, selected)}
     met = [name for name in every if name not in unselected or match_key(name) in answers]

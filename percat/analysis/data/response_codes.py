@@ -71,10 +71,11 @@ def check_codes(
     may_be_mixed = not certain and len(numbers) > 2
     if not (stray.any() or may_be_mixed):
         return
-    coder = _coders(table)
-    size, answered = len(categories), weights * (chosen != NONE)
+    coder, size = _coders(table), len(categories) + 1
     n_coders = int(coder.max()) + 1
-    counts = np.bincount(coder * size + chosen.clip(0), answered, n_coders * size).reshape(-1, size)
+    # The first column takes the rows with no category, and is dropped.
+    places = coder * size + (chosen + 1)
+    counts = np.bincount(places, weights, n_coders * size).reshape(-1, size)[:, 1:]
     if numbers:
         ordered = counts[:, np.argsort(numbers)]
         _refuse_shifted(table, responses, weights, coder, ordered, sorted(numbers))
@@ -82,11 +83,11 @@ def check_codes(
             _refuse_mixed(table, coder, ordered > 0, sorted(numbers))
 
     # So many strays are not slips, least of all from someone who never gives some category.
-    n_strays, n_answered = np.bincount(coder, weights * stray, n_coders), counts.sum(axis=1)
+    n_strays, n_answered = np.bincount(coder[stray], weights[stray], n_coders), counts.sum(axis=1)
     suspects = (n_strays > 5) & (3 * n_strays >= n_answered) & ~counts.all(axis=1)
     if not n_answered.any() or (n_strays.sum() > 5 and 3 * n_strays.sum() >= n_answered.sum()):
         suspects[:] = True
-    if (refused := stray & suspects[coder]).any():
+    if suspects.any() and (refused := stray & suspects[coder]).any():
         strays = [responses.names[code] for code in np.unique(responses.codes[refused])]
         table.refuse(
             refused.argmax(),
@@ -111,7 +112,7 @@ def _coders(table: Table) -> Index:
     for column in (PARTICIPANT, "session"):
         if column in table:
             names, codes = table.labels(column, blanks=[""])
-            coder = pd.factorize(coder * len(names) + codes)[0]
+            coder = pd.factorize(coder * len(names) + codes)[0] if coder.any() else codes
     return coder
 
 

@@ -69,11 +69,14 @@ def from_coordinates(
             codes, values = pd.factorize(stimulus * len(values) + codes)
         stimulus, n_stimuli = codes, len(values)
     points = np.zeros((n_stimuli, len(coordinates)))
-    unplaced = np.zeros(n_rows, dtype=bool)
+    example = np.zeros(n_stimuli, np.intp)
+    example[stimulus] = np.arange(n_rows)
     for dimension, column in enumerate(coordinates.values()):
-        points[stimulus, dimension] = np.nan_to_num(column)
-        unplaced |= np.isnan(column)
+        points[:, dimension] = column[example]
+    if (unplaced := np.isnan(points)).any():
+        stimulus = np.where(np.any(unplaced, axis=1)[stimulus], NONE, stimulus)
+        points[unplaced] = 0
     stimuli = StimulusList(
         tuple(coordinates), tuple(categories), points, np.ones(n_stimuli), np.full(n_stimuli, NONE)
     )
-    return Shown([stimuli], np.zeros(n_rows, np.intp), np.where(unplaced, NONE, stimulus))
+    return Shown([stimuli], np.zeros(n_rows, np.intp), stimulus)

@@ -9,7 +9,7 @@ import pandas as pd
 
 from percat.analysis.arrays import Index
 from percat.analysis.data.counts import Condition, Counts, Tally
-from percat.analysis.data.exemplars import ByStimulus, Memories, rows_where
+from percat.analysis.data.exemplars import ByStimulus, Memories, distinct_codes, rows_where
 from percat.analysis.data.responses import category_indexes
 from percat.analysis.data.structure import CLASSIFICATION, RECOGNITION, TASK, Space
 from percat.analysis.data.trials import NONE, PARTICIPANT, StimulusList, Trials
@@ -106,16 +106,8 @@ def _combinations(columns: Sequence[Index]) -> tuple[Index, int]:
     codes = np.zeros(len(columns[0]), np.intp)
     for column in columns:
         if (n_values := int(column.max(initial=0)) + 1) > 1:
-            codes = _renumbered(codes * n_values + column)
+            _, codes = distinct_codes(codes * n_values + column)
     return codes, int(codes.max(initial=0)) + 1
-
-
-def _renumbered(codes: Index) -> Index:
-    """From 0, in the same order and with no gaps."""
-    if codes.max() > len(codes):
-        return pd.factorize(codes, sort=True)[0]
-    # Counting is several times faster than hashing, where the range allows it.
-    return np.asarray((np.bincount(codes) > 0).cumsum() - 1)[codes]
 
 
 def _learner_codes(trials: Trials, labels: Mapping[str, Labels]) -> list[Index]:
