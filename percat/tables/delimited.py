@@ -77,7 +77,9 @@ def _layout(head: Sequence[str], expected: Expected) -> tuple[int, str]:
     parted = [_ANY_DELIMITER.split(line) for line in bare]
     start = expected.first_line(parted)
     if expected.header:
-        return start, _delimiter(head[start], _DELIMITERS) if len(expected.header) > 1 else ";"
+        # A quoted cell may carry the first row over several lines.
+        first_row = _QUOTED.sub("x", "".join(head[start:])).splitlines()[0]
+        return start, _delimiter(first_row, _DELIMITERS) if len(expected.header) > 1 else ";"
     if not expected.hits(parted[start]):
         spaced = [line.split() for line in bare]
         spaced_start = expected.first_line(spaced)

@@ -79,6 +79,11 @@ def test_header_on_the_command_line_may_skip_columns(tmp_path):
     assert pd.read_csv(tmp_path / "out/fits.csv")["n_trials"].tolist() == [12]
 
 
+def test_no_header_and_a_first_cell_of_two_lines(tmp_path):
+    path = written(tmp_path / "p.csv", '"two\nlines";A\nok;B\n')
+    assert percat.read_trials(path, header="note,response")["response"].tolist() == ["A", "B"]
+
+
 def test_a_header_row_is_never_taken_as_a_trial(tmp_path):
     TRIALS.to_csv(path := tmp_path / "p.csv", index=False)
     assert len(percat.read_trials(path, header=HEADER)) == 12
