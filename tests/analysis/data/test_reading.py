@@ -185,7 +185,7 @@ def test_input_past_the_limits_is_refused(tmp_path):
     with pytest.raises(percat.PercatError, match=r"over 500 MB"):
         percat.fit(tmp_path / "huge.csv", "guessing")
     unique = pd.DataFrame({"x": range(8000), "category": list("AB") * 4000, "response": "A"})
-    with pytest.raises(percat.PercatError, match=r"pairs in one fit\. Fit by participant"):
+    with pytest.raises(percat.PercatError, match=r"more than 30,000,000 pairs"):
         percat.fit(unique, "gcm", dims="x")
 
 
