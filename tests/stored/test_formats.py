@@ -168,7 +168,7 @@ def test_status_changes_are_stamped_in_order_and_never_invented(tmp_path, monkey
     stamps = [stamp()]
     monkeypatch.setattr("time.time", lambda: 1e9)  # the clock is put back
     for action in ("exclude", "include", "erase"):
-        percat.sessions(data, **{action: "new"}, reason="asleep")
+        percat.sessions(data, **{action: "new"}, reason="asleep" if action == "exclude" else "")
         stamps.append(stamp())
     assert stamps == sorted(set(stamps))
 
