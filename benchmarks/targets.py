@@ -174,7 +174,7 @@ def rated(n_people, n_items):
 
 def nonmetric(n_items):
     ratings = rated(48, n_items)
-    ours_s, ours = timed(lambda: solutions.nonmetric(ratings, 4), 3)
+    ours_s, ours = timed(lambda: solutions.nonmetric(ratings, 4, 10), 3)
     starts, gaps = (
         majorizing.starts(ratings, majorizing.Pairs(ratings), 4, 10, 0),
         squareform(11 - ratings.mean),
@@ -200,7 +200,7 @@ def indscal(n_people):
     gaps = []
     for _ in range(5 if n_people < 100 else 1):
         ratings = rated(n_people, 30)
-        seconds, ours = timed(lambda: solutions.indscal(ratings, 4))  # noqa: B023
+        seconds, ours = timed(lambda: solutions.indscal(ratings, 4, 5))  # noqa: B023
         ours_s += seconds
         starts = majorizing.starts(ratings, majorizing.Pairs(ratings), 4, 5, 0)
         seconds, found = timed(lambda: min(baselines.indscal(ratings, start) for start in starts))  # noqa: B023

@@ -32,7 +32,7 @@ from percat.errors import PercatError, listed, suggest
 from percat.output import output_folder
 from percat.tables import Source
 
-_METHODS = {"nonmetric": (nonmetric, 10), "indscal": (indscal, 5)}
+_METHODS = {"nonmetric": nonmetric, "indscal": indscal}
 
 
 def scale(
@@ -100,11 +100,10 @@ def scale(
     add_left_out(report, +left_out)
     add_files(report, trials.files)
     physical = None if stimuli is None else _physical(stimuli, rated.items, dims)
-    method, usual_starts = _METHODS[model]
 
     @cache
     def solve(n_dimensions: int) -> Solution:
-        return method(rated, n_dimensions, starts or usual_starts, seed)
+        return _METHODS[model](rated, n_dimensions, starts, seed)
 
     report.heading("Solution")
     add_solution(report, scaling(rated, solve(dims), physical))

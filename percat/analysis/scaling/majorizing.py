@@ -17,6 +17,8 @@ MAX_STEPS = 3000
 TOLERANCE = 1e-7
 # Numbers in the largest array of one batch of starts.
 _BATCH_SIZE = 150_000
+# By default starts are doubled, up to the most, until several end within this ratio of the best.
+MOST_STARTS, _AGREEING, _SAME = 80, 3, 1.005
 
 
 class Pairs:
@@ -59,6 +61,21 @@ def starts(ratings: Ratings, pairs: Pairs, n_dimensions: int, n_starts: int, see
 
 
 Improve = Callable[[Array], tuple[Array, Array]]
+
+
+def best_of_starts(
+    search: Callable[[Array], tuple[Array, Array, Mask]], points: Array, n_first: int
+) -> tuple[Array, bool]:
+    """The state of least stress, and whether it converged.
+
+    After the first of `points`, the rest are tried only for as long as few reach that stress.
+    """
+    states, stress, converged = search(points[:n_first])
+    while len(states) < len(points) and (stress < _SAME * stress.min() + 1e-9).sum() < _AGREEING:
+        further = search(points[len(states) : 2 * len(states)])
+        pairs = zip((states, stress, converged), further, strict=True)
+        states, stress, converged = map(np.concatenate, pairs)
+    return states[stress.argmin()], bool(converged[stress.argmin()])
 
 
 def descend(

@@ -1,13 +1,14 @@
 """Non-metric scaling (Kruskal, 1964) and INDSCAL (Carroll & Chang, 1970), both by stress."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from scipy.linalg import orthogonal_procrustes
 from scipy.optimize import isotonic_regression
 
-from percat.analysis.arrays import Array, working_arrays
-from percat.analysis.scaling.majorizing import Pairs, descend, starts
+from percat.analysis.arrays import Array, Mask, working_arrays
+from percat.analysis.scaling.majorizing import MOST_STARTS, Pairs, best_of_starts, descend, starts
 from percat.analysis.scaling.ratings import Ratings
 from percat.errors import PercatError
 
@@ -76,18 +77,20 @@ class Nonmetric:
         return stress, states @ self.pairs.laplacian(ratios) @ self.inverse
 
 
-def nonmetric(ratings: Ratings, n_dimensions: int, n_starts: int = 10, seed: int = 0) -> Solution:
+def nonmetric(
+    ratings: Ratings, n_dimensions: int, n_starts: int | None = None, seed: int = 0
+) -> Solution:
     """Of the raters' plain mean, on principal axes, at a root mean square radius of 1."""
     ratings.require_scalable(n_dimensions)
     problem = Nonmetric(ratings)
-    first = starts(ratings, Pairs(ratings), n_dimensions, n_starts, seed)
-    states, stress, converged = descend(problem.improve, first, first[0].size * len(ratings.items))
-    best = stress.argmin()
-    points = states[best].T / np.sqrt(states[best].var(axis=1).sum())
+    first = starts(ratings, Pairs(ratings), n_dimensions, n_starts or MOST_STARTS, seed)
+    search = partial(descend, problem.improve, size=first[0].size * len(ratings.items))
+    best, converged = best_of_starts(search, first, n_starts or 10)
+    points = best.T / np.sqrt(best.var(axis=1).sum())
     points = _oriented(points @ np.linalg.svd(points, full_matrices=False)[2].T)
     distances, disparities = (array[:, problem.unsort] for array in problem.measure(points.T[None]))
     return Solution(
-        points, None, distances, disparities, _stress(distances, disparities), bool(converged[best])
+        points, None, distances, disparities, _stress(distances, disparities), converged
     )
 
 
@@ -141,7 +144,9 @@ class Indscal:
         return stress, np.concatenate([points, roots], axis=2)
 
 
-def indscal(ratings: Ratings, n_dimensions: int, n_starts: int = 5, seed: int = 0) -> Solution:
+def indscal(
+    ratings: Ratings, n_dimensions: int, n_starts: int | None = None, seed: int = 0
+) -> Solution:
     """Each person's ratings are a straight-line function of their own weighted distances.
 
     Weights average 1 on each dimension, so the coordinates are the average person's.
@@ -152,15 +157,20 @@ def indscal(ratings: Ratings, n_dimensions: int, n_starts: int = 5, seed: int = 
     if (flat := ~ratings.varied()).any():
         who = ratings.participants[flat.argmax()]
         raise PercatError(f"{who} gave every pair the same rating. Leave them out.")
-    problem = Indscal(ratings)
-    # A random start hardly correlates with anyone's ratings, and there this stress is flat. So the
-    # items are first placed by the mean ratings.
-    points = starts(ratings, problem.pairs, n_dimensions, n_starts, seed)
-    size = points[0].size * len(ratings.items)
-    points, _, _ = descend(Nonmetric(ratings).improve, points, size, _PLACED)
-    states = np.concatenate([points, np.ones((n_starts, n_dimensions, len(problem.gaps)))], axis=2)
-    states, stress, _ = descend(problem.improve, states, problem.gaps.size, _RANKED)
-    leader = states[[stress.argmin()]]
+    problem, by_mean = Indscal(ratings), Nonmetric(ratings)
+
+    def search(points: Array) -> tuple[Array, Array, Mask]:
+        # A random start hardly correlates with anyone's ratings, and there this stress is flat. So
+        # the items are first placed by the mean ratings.
+        points, _, _ = descend(
+            by_mean.improve, points, points[0].size * len(ratings.items), _PLACED
+        )
+        roots = np.ones((len(points), n_dimensions, len(problem.gaps)))
+        states = np.concatenate([points, roots], axis=2)
+        return descend(problem.improve, states, problem.gaps.size, _RANKED)
+
+    first = starts(ratings, problem.pairs, n_dimensions, n_starts or MOST_STARTS, seed)
+    leader = best_of_starts(search, first, n_starts or 5)[0][None]
     (best,), _, (converged,) = descend(problem.improve, leader, problem.gaps.size, _SETTLED)
     points, weights = best[:, : problem.pairs.n], best[:, problem.pairs.n :] ** 2
     points, weights = (

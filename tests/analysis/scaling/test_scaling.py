@@ -120,3 +120,13 @@ def test_gorilla_export():
         np.linalg.norm(place.loc[name] - place.loc["YELLOW"]) for name in ("ORANGE", "BLUE")
     )
     assert near < far / 2
+
+
+def test_noisy_ratings_get_more_starts_until_the_least_stress_is_found():
+    gaps = {None: [], 10: []}
+    for seed in range(6):
+        _, ratings = planted(14, np.ones((1, 4)), lambda d, _: -d, noise=1, seed=seed)
+        least = percat.scale(ratings, 2, starts=200, seed=1)["fit"].loc[0, "stress"]
+        for starts, found in gaps.items():
+            found.append(percat.scale(ratings, 2, starts=starts)["fit"].loc[0, "stress"] - least)
+    assert max(gaps[None]) < 0.001 < max(gaps[10])
