@@ -81,7 +81,7 @@ def test_read_trials_analyze_and_fit_agree(name, clock, tmp_path):
         assert name.startswith(("nosofsky", "demo")) or phase == "rating"
         return
     for model, theirs in results["fits"].groupby("model"):
-        few = name == "stewart2002-exp1" and model != "normal-grt"
+        few = name == "stewart2002-exp1" and theirs.filter(like="bias_").notna().any(axis=None)
         fits = percat.fit(data, model, by="participant", set={"bias": "equal"} if few else {})
         columns = ["participant", "n_trials", "n_parameters", "neg_log_likelihood"]
         pd.testing.assert_frame_equal(

@@ -47,14 +47,15 @@ class ValueAttention(Context):
         def directions(points: Array) -> Array:
             return np.array([self.directions[tuple(point)] for point in points.tolist()])
 
-        grid, _ = similarity.exemplar_grid(structure, space)
-        return {
-            **super().prepare(structure, space, fixed),
-            "differences": similarity.offsets(structure.stimuli, structure.exemplars[grid], space),
-            "pushes": similarity.offsets(
-                directions(structure.stimuli), directions(structure.exemplars)[grid], space
-            ),
+        grid, shares = similarity.exemplar_grid(structure, space)
+        stimuli, exemplars = structure.stimuli, structure.exemplars
+        moving = {
+            "differences": similarity.offsets(stimuli, exemplars[grid], space),
+            "pushes": similarity.offsets(directions(stimuli), directions(exemplars)[grid], space),
         }
+        for offsets in moving.values():
+            similarity.fill_unknown(offsets, shares)
+        return {**super().prepare(structure, space, fixed), **moving}
 
     def evidence(self, values: Values, prepared: Prepared) -> tuple[Array, Derivatives]:
         if "v" not in values:
