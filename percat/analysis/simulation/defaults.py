@@ -7,11 +7,11 @@ import numpy as np
 from percat.analysis.arrays import Array
 from percat.analysis.data.counts import Condition, Counts, Tally
 from percat.analysis.data.structure import CLASSIFICATION, RECOGNITION, TASK, Space
-from percat.analysis.fitting import Layout, Settings, fit_model
+from percat.analysis.fitting import Fits, Layout, Settings, fit_model
 from percat.analysis.inference.comparison import Candidate
 from percat.analysis.inference.individuals import apart_by_part
 from percat.analysis.inference.typical import ACCURACY, even_shares
-from percat.analysis.models import Model, configured, model_named
+from percat.analysis.models import MODELS, Model, configured, model_named
 from percat.analysis.simulation.manner import RECOGNITION_RATES
 from percat.analysis.simulation.memory import Memory
 from percat.analysis.simulation.strategy import Chosen, Strategy, content
@@ -25,6 +25,8 @@ _TARGET_TRIALS = 100
 _TARGET_STIMULI = 500
 # A part's name and a task.
 Place = tuple[str, str]
+# In ln L a trial. A model that gains less than this on its special case is that case.
+_LEAST_GAIN = 1e-3
 
 
 def sorting_parts(cell: Cell) -> list[Part]:
@@ -92,7 +94,11 @@ class Defaults:
             return self._from_file(model)
         if not taught:
             return {cell.name: self._typical(model, cell) for cell in self.study.cells}
-        return self._fitted(model)
+        source = None
+        if self.file_values:
+            file_model, _ = self.configured(model_named(self.study.simulation.model), {})
+            source = self.strategies(file_model)
+        return self._fitted(model, source)
 
     def _tasks(self, model: Model) -> tuple[str, ...]:
         return model.tasks if self.recognition else (CLASSIFICATION,)
@@ -114,15 +120,11 @@ class Defaults:
             values.pop("strength", None)
         return {cell.name: self._typical(model, cell).changed(values) for cell in self.study.cells}
 
-    def _fitted(self, model: Model) -> dict[str, Strategy]:
+    def _fitted(self, model: Model, source: Mapping[str, Strategy] | None) -> dict[str, Strategy]:
         """One fit for the whole study, so that cells differ only where the user says so.
 
         A bound lies among particular stimuli, so cells with different stimuli each get their own.
         """
-        source = None
-        if self.file_values:
-            file_model, _ = self.configured(model_named(self.study.simulation.model), {})
-            source = self.strategies(file_model)
         groups: dict[frozenset[tuple[Place, bytes]], dict[tuple[Place, bytes], Tally]] = {}
         group_of_cell = {}
         for cell in self.study.cells:
@@ -147,6 +149,8 @@ class Defaults:
         data = Counts(self.space, [str(group) for group in range(len(groups))], conditions)
         held = {} if source else even_shares(model, self.space)
         fits = fit_model(model, data, Settings(held, self.by_part(model)))
+        if source and self._is_its_special_case(fits):
+            return self._fitted(model, None)
 
         strategies = {}
         for cell in self.study.cells:
@@ -158,6 +162,14 @@ class Defaults:
             layout = Layout(fitted.model, typical.design, typical.layout.settings, values)
             strategies[cell.name] = Strategy(layout, layout.base, typical.design)
         return strategies
+
+    def _is_its_special_case(self, fits: Fits) -> bool:
+        """Such as a quadratic bound with no bend, whose people would in truth be linear."""
+        if not (name := fits.layout.model.nests):
+            return False
+        smaller = fit_model(MODELS[name], fits.data, Settings(vary=self.by_part(MODELS[name])))
+        gain = (smaller.neg_log_likelihood - fits.neg_log_likelihood).sum()
+        return bool(gain < _LEAST_GAIN * fits.n_trials.sum())
 
     def _targets(
         self, model: Model, cell: Cell, source: Mapping[str, Strategy] | None

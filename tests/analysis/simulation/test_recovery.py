@@ -107,6 +107,14 @@ def test_a_bounds_default_suits_each_cells_stimuli():
     assert slopes.min() < 0 < slopes.max()
 
 
+def test_a_default_quadratic_bound_is_not_a_linear_one():
+    fits = percat.recover("stewart2002-exp2", "quadratic,linear", n=8, sizes=[20], workers=1)[
+        "fits"
+    ]
+    totals = fits.groupby(["true_model", "model"])["aic"].sum().unstack()
+    assert totals.idxmin(axis=1).to_dict() == {"linear": "linear", "quadratic": "quadratic"}
+
+
 def test_a_seed_gives_the_same_numbers_on_one_core_two_and_a_cluster():
     distributed = pytest.importorskip("distributed")
     data = counts(np.tile(gcm(1.5, 0.7), (3, 1)), 12)
