@@ -1,6 +1,7 @@
 """Bytes as text, for every file that a person may have saved."""
 
 import math
+import re
 from pathlib import Path
 from typing import TextIO
 
@@ -8,6 +9,8 @@ from percat.errors import PercatError
 
 # In order of preference, so that valid UTF-8 is never taken for anything else.
 _ENCODINGS = ["utf_8", "utf_16", "cp1252", "utf_16_le"]
+# No one types these characters.
+_BINARY = re.compile("[\0-\2]")
 # As text, this much can take four times the memory.
 _JUDGED_BYTES = 150_000_000
 
@@ -28,7 +31,7 @@ def open_text(path: Path) -> TextIO:
         content, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
     )
     for reading in sorted(valid, key=lambda reading: _ENCODINGS.index(reading.encoding)):
-        if "\0" not in str(reading):
+        if not _BINARY.search(str(reading)):
             encoding = "utf_8_sig" if reading.encoding == "utf_8" else reading.encoding
             return path.open(encoding=encoding, newline="")
     raise NotDataError(f"{path}: this is not a text file. Save it as UTF-8 text, CSV or xlsx.")

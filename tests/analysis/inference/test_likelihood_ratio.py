@@ -83,7 +83,7 @@ def test_a_tilted_and_a_curved_bound_are_found():
 
 
 def test_guessers_whose_lapses_mean_nothing():
-    tests = bound_tests(lambda x, y: 0.5, 60, 300, "guessing,linear", lapse=True)
+    tests = bound_tests(lambda x, y: 0.5, 60, 300, "guessing,linear", lapse=True, starts=8)
     assert plain_rejections(tests["guessing"]) > 0.15
     assert_at_level(tests["guessing"])
     assert_at_level(tests["linear, restricted"])

@@ -46,7 +46,9 @@ def test_claims_that_fail_in_pixel_space_are_the_known_ones(out):
     assert "prints no raw data" in (out / "report.html").read_text(encoding="utf-8")
 
 
-def test_planted_effects_on_the_critical_item(tmp_path):
+def test_planted_effects_on_the_critical_item(tmp_path, monkeypatch):
+    # Comparing every model on so many people would take most of the time, and is tested elsewhere.
+    monkeypatch.setattr("percat.analysis.study_analysis._fit_individuals", lambda *_: None)
     planted = {
         "c": 0.05,
         "bias_high@simultaneous@hint": 0.97,
