@@ -22,7 +22,8 @@ def add_ranking(report: Report, ranking: "Ranking") -> None:
     caption = (
         "Totals, and each model's standing. A lower AIC or BIC is better, but a model that mimics "
         "another can have the lower total on that other's data. So a model is named only if data "
-        "simulated from its rivals, on these stimuli, would not give it this lead."
+        "simulated from its rivals, on these stimuli, would not give it this lead. A rival is not "
+        "needed if its further parameters gain no more than chance."
     )
     report.table("model_comparison", overall.table, caption, _shown(overall))
     if ranking.conditions_table is not None:
@@ -38,14 +39,16 @@ def add_ranking(report: Report, ranking: "Ranking") -> None:
         why = f"There are {ranking.n_conditions:,}. Pick some with --where."
         report.cannot("a verdict for each condition", why)
     report.keep("best_models", ranking.best_models)
-    if overall.n_people > 1:
+    # Counts that crown a rejected model would only mislead.
+    commonest = overall.table["model"][overall.table["best_by_bic"].idxmax()]
+    if overall.n_people > 1 and commonest in (overall.verdict.named, *overall.verdict.tied):
         _add_counts(report, overall)
 
 
 def _conclusion(verdict: "Verdict") -> list[str]:
     if verdict.named is None:
         return [
-            f"These data cannot decide among {apa.listed(verdict.tied)}, which are tied.",
+            f"These data {_in_brief(verdict)}, which are tied.",
             f"To find a design or a sample size that can, try percat recover STUDY --model "
             f"{','.join(verdict.tied)}.",
         ]
@@ -77,7 +80,8 @@ def _basis(standings: "Standings", unpooled: bool) -> str:
 
 def _in_brief(verdict: "Verdict") -> str:
     if verdict.named is None:
-        return f"cannot decide among {apa.listed(verdict.tied)}"
+        word = "among" if len(verdict.tied) > 2 else "between"
+        return f"cannot decide {word} {apa.listed(verdict.tied)}"
     return f"{verdict.named}, which misfits" if verdict.misfits else verdict.named
 
 

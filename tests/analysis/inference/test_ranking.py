@@ -37,6 +37,7 @@ def test_a_model_that_mimics_the_true_one_more_cheaply_is_not_named(tmp_path):
     assert marked(table) == ["gcm"] or "gcm" in marked(table, "tied")
     assert ("cannot decide" in page) == ("recover" in page) == (not marked(table))
     assert "exceedance" not in page
+    assert not list(results.report.parent.glob("figures/best_models*"))
 
 
 @pytest.mark.parametrize("n_people", [1, 12])
