@@ -3,7 +3,7 @@ import tomllib
 import numpy as np
 import pandas as pd
 import pytest
-from harness import REFERENCE, ROOT, percat_command, read_rows, small_study
+from harness import REFERENCE, ROOT, read_rows, small_study
 from people import STIMULI, counts, gcm
 from scipy.special import ndtr
 from scipy.stats import binomtest, lognorm, mannwhitneyu
@@ -16,10 +16,11 @@ TINY = REFERENCE / "designs/tiny.toml"
 WEAK = {"intercept": 1.05, "slope_height": -0.03, "slope_width": 0}
 
 
-def test_model_recovery_is_reported_for_every_model(tmp_path):
-    options = "--model", ",".join(MODELS), "-n", 16, "--sizes", "20,30", "--out", tmp_path
-    done = percat_command("recover", "stewart2002-exp2", *options)
-    assert done.returncode == 0, done.stderr
+def test_model_recovery_is_reported_for_every_model(tmp_path, monkeypatch):
+    # With so many pairs of models, power would take minutes. It has a test of its own.
+    no_power = pd.DataFrame({"true_model": list(MODELS), "participants": 20, "power": 0.0})
+    monkeypatch.setattr("percat.commands.recover.power_table", lambda *_: no_power)
+    percat.recover("stewart2002-exp2", list(MODELS), n=16, workers=1, out=tmp_path)
     confusion = pd.read_csv(tmp_path / "confusion.csv", index_col=0)
     assert list(confusion.index) == list(confusion.columns[:-1]) == list(MODELS)
     np.testing.assert_allclose(confusion[list(MODELS)].sum(axis=1), 1)
@@ -32,7 +33,6 @@ def test_model_recovery_is_reported_for_every_model(tmp_path):
     recovery = pd.read_csv(tmp_path / "parameter_recovery.csv").set_index(["model", "parameter"])
     assert set(recovery.index.get_level_values(0)) == set(MODELS)
     assert recovery.loc[("gcm", "c"), "rank_correlation"] > 0.8
-    assert len(pd.read_csv(tmp_path / "power.csv")) == 2 * len(MODELS)
 
 
 def test_power_is_precise_and_grows_with_the_sample():
