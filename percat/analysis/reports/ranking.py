@@ -40,7 +40,7 @@ def add_ranking(report: Report, ranking: "Ranking") -> None:
         report.cannot("a verdict for each condition", why)
     report.keep("best_models", ranking.best_models)
     # Counts that crown a rejected model would only mislead.
-    commonest = overall.table["model"][overall.table["best_by_bic"].idxmax()]
+    commonest = overall.table["model"].iloc[int(overall.table["best_by_bic"].argmax())]
     if overall.n_people > 1 and commonest in (overall.verdict.named, *overall.verdict.tied):
         _add_counts(report, overall)
 

@@ -73,8 +73,8 @@ def best_of_starts(
     states, stress, converged = search(points[:n_first])
     while len(states) < len(points) and (stress < _SAME * stress.min() + 1e-9).sum() < _AGREEING:
         further = search(points[len(states) : 2 * len(states)])
-        pairs = zip((states, stress, converged), further, strict=True)
-        states, stress, converged = map(np.concatenate, pairs)
+        states = np.concatenate([states, further[0]])
+        stress, converged = np.append(stress, further[1]), np.append(converged, further[2])
     return states[stress.argmin()], bool(converged[stress.argmin()])
 
 
