@@ -14,6 +14,7 @@ from PIL import Image
 from starlette.requests import Request
 
 import percat
+from percat.analysis.models import MODELS
 from percat.analysis.reports import file_names
 from percat.analysis.reports.report import Report
 from percat.experiment.enrolment import StudyRun
@@ -147,7 +148,11 @@ def test_the_columns_of_a_session_are_refused_before_anyone_takes_part(role, our
 @pytest.mark.parametrize(
     ("role", "at_once"), [("question", 999), ("factor", 999), ("dimension", 30), ("category", 10)]
 )
-def test_every_other_name_works(role, at_once, ours, tmp_path):
+def test_every_other_name_works(role, at_once, ours, tmp_path, monkeypatch):
+    if role == "dimension":
+        # In 30 dimensions a comparison of every model takes many minutes.
+        quick = {name: MODELS[name] for name in ("prototype", "linear", "guessing")}
+        monkeypatch.setattr("percat.analysis.inference.individuals.MODELS", quick)
     names = [name for name in names_in(ours) if role == "category" or name not in RESERVED]
     n_studies = -(-len(names) // at_once)
     for start in range(n_studies):
